@@ -1,0 +1,52 @@
+"""Measure whether an LLM judge or a reward model can be trusted to assess instruction following."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ifreward._version import __version__
+from ifreward.errors import IfrewardError, InputError, RunStopped
+
+if TYPE_CHECKING:
+    from ifreward.api.evaluation import evaluate
+    from ifreward.api.run import Run, load_run
+    from ifreward.datasets.load import load_benchmark
+    from ifreward.judge import Judge
+    from ifreward.records.benchmark import Benchmark
+    from ifreward.records.report import Estimate, Report
+
+__all__ = [
+    "Benchmark",
+    "Estimate",
+    "IfrewardError",
+    "InputError",
+    "Judge",
+    "Report",
+    "Run",
+    "RunStopped",
+    "__version__",
+    "evaluate",
+    "load_benchmark",
+    "load_run",
+]
+
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "Benchmark": "records.benchmark",
+    "Estimate": "records.report",
+    "Judge": "judge",
+    "Report": "records.report",
+    "Run": "api.run",
+    "evaluate": "api.evaluation",
+    "load_benchmark": "datasets.load",
+    "load_run": "api.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ifreward' has no attribute {name!r}")
+    return getattr(import_module(f"ifreward.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from ifreward.cli import main
+
+main(prog_name="ifreward")

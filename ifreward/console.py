@@ -1,0 +1,50 @@
+"""Notices and progress. Both go to standard error, which keeps standard output for results."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("ifreward")
+
+Advance = Callable[[int, str], None]
+"""Called with the amount done so far and a short status."""
+
+_PLAIN_SECONDS = 15
+
+
+@contextmanager
+def progress_bar(title: str, total: int | None, *, shown: bool, in_bytes: bool = False) -> Iterator[Advance]:
+    """A live bar on a terminal; a line now and then in a log file."""
+    if not shown:
+        yield lambda done, status: None
+    elif not sys.stderr.isatty():
+        yield _plain_lines(title, total)
+    else:
+        from rich import progress
+        from rich.console import Console
+
+        with progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(bar_width=24),
+            progress.DownloadColumn() if in_bytes else progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            progress.TextColumn("{task.fields[status]}", markup=False),
+            console=Console(stderr=True),
+            transient=True,
+        ) as bar:
+            task = bar.add_task(title, total=total, status="")
+            yield lambda done, status: bar.update(task, completed=done, status=status)
+
+
+def _plain_lines(title: str, total: int | None) -> Advance:
+    last = time.monotonic()
+
+    def advance(done: int, status: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _PLAIN_SECONDS:
+            last = time.monotonic()
+            print(f"{title}: {done:,}{f' of {total:,}' if total else ''} {status}".rstrip(), file=sys.stderr)
+
+    return advance

@@ -1,0 +1,1 @@
+"""Benchmarks and tables on disk: one module per outside format."""

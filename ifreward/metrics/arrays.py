@@ -1,0 +1,17 @@
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = np.nan) -> Floats:
+    """top / bottom, and `undefined` where bottom is 0."""
+    top, bottom = np.broadcast_arrays(np.asarray(top, dtype=float), np.asarray(bottom, dtype=float))
+    return np.divide(top, bottom, out=np.full(top.shape, undefined), where=bottom != 0)
+
+
+def defined_mean(values: Floats, axis: int = -1) -> Floats:
+    """The mean of the values that are not NaN."""
+    return ratio(np.nansum(values, axis=axis), np.sum(~np.isnan(values), axis=axis))

@@ -1,0 +1,97 @@
+"""A stratified bootstrap by weights: one matrix serves every metric, slice and judge."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ifreward.metrics.arrays import Floats, Ints, defined_mean, ratio
+
+RESAMPLES = 2000
+MIN_UNITS = 10
+"""With fewer units than this behind a figure, a bootstrap interval would mislead."""
+
+_BLOCK = 1 << 18  # Matrix cells handled at a time.
+
+
+class Draws(NamedTuple):
+    """A statistic on the data, the same on each resample (empty if too few units), and the units used."""
+
+    value: float
+    resampled: Floats
+    n: int
+
+    def interval(self, level: float = 0.95) -> tuple[float, float] | None:
+        """The percentile interval, over the resamples in which the statistic is defined."""
+        defined = np.sort(self.resampled[~np.isnan(self.resampled)])
+        if self.n < MIN_UNITS or not len(defined) or np.isnan(self.value):
+            return None
+        tail = (1 - level) / 2 * (len(defined) - 1)
+        low, high = np.interp([tail, len(defined) - 1 - tail], np.arange(len(defined)), defined)
+        return min(float(low), self.value), max(float(high), self.value)
+
+
+class Bootstrap:
+    """Resamples units (instructions, prompts, rows) with replacement, each within its stratum."""
+
+    def __init__(self, strata: Sequence[str], seed: int, resamples: int = RESAMPLES) -> None:
+        codes = {name: code for code, name in enumerate(sorted(set(strata)))}
+        self.strata = np.array([codes[name] for name in strata], dtype=np.int64)
+        self.everything = np.arange(len(strata))
+        self._members = [np.flatnonzero(self.strata == code) for code in codes.values()]
+        self._seed, self._resamples = seed, resamples
+
+    @cached_property
+    def weights(self) -> NDArray[np.uint8]:
+        """(units, resamples): how often each unit is drawn."""
+        rng = np.random.default_rng(self._seed)
+        weights = np.empty((len(self.strata), self._resamples), dtype=np.uint8)
+        for members in self._members:
+            size = len(members)
+            step = max(1, _BLOCK // size)
+            for start in range(0, self._resamples, step):
+                count = min(step, self._resamples - start)
+                picks = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
+                drawn = np.bincount(picks.ravel(), minlength=count * size).reshape(count, size)
+                weights[members, start : start + count] = drawn.T
+        return weights
+
+    def sums(self, columns: Floats, units: Ints) -> Floats:
+        """(resamples, c): the totals of `columns` (len(units), c) in each resample."""
+        totals = np.zeros((columns.shape[1], self._resamples))
+        step = max(1, _BLOCK // self._resamples)
+        for start in range(0, len(units), step):
+            block = slice(start, start + step)
+            totals += columns[block].T @ self.weights[units[block]].astype(float)
+        return totals.T
+
+    def pooled(
+        self, counts: Floats, statistics: Sequence[Callable[[Floats], Floats]], units: Ints
+    ) -> list[Draws]:
+        """Statistics of the totals of `counts` (len(units), c). A unit with no count stands behind none."""
+        n = int(np.count_nonzero(counts.any(axis=1)))
+        resampled = self.sums(counts, units) if n >= MIN_UNITS else np.empty((0, counts.shape[1]))
+        return [Draws(float(of(counts.sum(axis=0))), of(resampled), n) for of in statistics]
+
+    def means(self, values: Floats, units: Ints, *, by_stratum: bool = False) -> list[Draws]:
+        """The mean of each column of `values` (len(units), m), leaving NaN out.
+
+        With `by_stratum`, the plain mean of the strata's means.
+        """
+        defined = ~np.isnan(values)
+        columns = np.hstack([np.where(defined, values, 0), defined])
+        strata = self.strata[units] if by_stratum else np.zeros(len(units), dtype=np.int64)
+        groups = [strata == code for code in range(strata.max(initial=0) + 1)]
+
+        def mean_of_groups(totals: list[Floats]) -> Floats:
+            return defined_mean(ratio(*np.split(np.stack(totals), 2, axis=-1)), axis=0)
+
+        point = mean_of_groups([columns[group].sum(axis=0) for group in groups])
+        resampled = np.empty((0, values.shape[1]))
+        if len(units) >= MIN_UNITS:
+            resampled = mean_of_groups([self.sums(columns[group], units[group]) for group in groups])
+        return [
+            Draws(float(point[at]), resampled[:, at], int(defined[:, at].sum())) for at in range(len(point))
+        ]

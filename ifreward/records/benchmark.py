@@ -1,0 +1,137 @@
+"""A benchmark: instructions, their responses, and what is known about those responses."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import ConfigDict, Field, WithJsonSchema, field_serializer, model_validator
+
+from ifreward.records.base import Record
+
+TYPES = ("Single_Turn", "Multi_Turn", "System_Prompt")
+CATEGORIES = ("Numerical", "Format", "Content", "Linguistic", "Style", "Situation", "Action")
+COMPOSITIONS = ("Single", "And", "Chain", "Selection")
+MAX_RESPONSES = 1000
+
+Id = Annotated[str, Field(min_length=1), WithJsonSchema({"type": ["string", "integer"]})]
+Label = Annotated[bool | None, WithJsonSchema({"enum": [0, 1, False, True, None]})]
+
+
+class _Part(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class Message(_Part):
+    """One turn of a conversation."""
+
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Constraint(_Part):
+    """One requirement that a response follows or breaks."""
+
+    text: str = Field(pattern=r"\S")
+    categories: list[str] = []
+    composition: list[str] = []
+
+
+class Response(_Part):
+    """A response to the last turn, with a label per constraint: 1 followed, 0 broken, null not known."""
+
+    id: Id
+    text: str
+    model: str | None = None
+    labels: list[Label] | None = None
+
+    @field_serializer("labels")
+    def _as_numbers(self, labels: list[bool | None] | None) -> list[int | None] | None:
+        return labels and [None if label is None else int(label) for label in labels]
+
+
+class Instruction(_Part):
+    """One line of a benchmark. Each preference is [better response id, worse response id]."""
+
+    format_version: Literal[1] = 1
+    id: Id
+    type: str | None = None
+    messages: list[Message] = Field(min_length=1)
+    constraints: list[Constraint] = []
+    responses: list[Response] = Field(min_length=1, max_length=MAX_RESPONSES)
+    preferences: list[tuple[Id, Id]] | None = None
+    tags: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        if not self.turns:
+            raise ValueError("messages: there is no user message")
+        if len(self.positions) < len(self.responses):
+            twice = next(r.id for at, r in enumerate(self.responses) if self.positions[r.id] != at)
+            raise ValueError(f"responses: the id {twice!r} is used twice")
+        for at, response in enumerate(self.responses):
+            if response.labels is None:
+                if self.preferences is None:
+                    raise ValueError(f"responses[{at}].labels: give labels, or preferences for the instruction")
+            elif len(response.labels) != self.constraint_count:
+                raise ValueError(
+                    f"responses[{at}].labels: {len(response.labels)} labels "
+                    f"for {self.constraint_count} constraints"
+                )
+        if self.preferences is None and not self.constraint_count:
+            raise ValueError("responses[0].labels: give labels, or preferences for the instruction")
+        for at, pair in enumerate(self.preferences or ()):
+            for response_id in pair:
+                if response_id not in self.positions:
+                    raise ValueError(f"preferences[{at}]: no response has the id {response_id!r}")
+        return self
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each response id stands in `responses`."""
+        return {response.id: at for at, response in enumerate(self.responses)}
+
+    @cached_property
+    def constraint_count(self) -> int:
+        """Labels may come without the constraints' texts."""
+        return len(self.constraints) or next((len(r.labels) for r in self.responses if r.labels), 0)
+
+    @property
+    def turns(self) -> int:
+        return sum(message.role == "user" for message in self.messages)
+
+    @property
+    def stratum(self) -> str:
+        """The type as given, or else as the conversation shows it."""
+        if self.type:
+            return self.type
+        if self.messages[0].role == "system":
+            return "System_Prompt"
+        return "Multi_Turn" if self.turns > 1 else "Single_Turn"
+
+    def to_line(self) -> bytes:
+        """The canonical JSON line. Defaults are left out, so that a new optional field changes no digest."""
+        return self.__pydantic_serializer__.to_json(self, exclude_defaults=True) + b"\n"
+
+
+PositionMap = Mapping[str, Mapping[str, int]]
+"""`[instruction id]["i_j"]`, with i < j, is 0 when response i is shown first and 1 when j is."""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Instructions under a name. `note` is shown beside every result."""
+
+    name: str
+    instructions: Sequence[Instruction] = field(repr=False)
+    note: str | None = None
+    position_map: PositionMap | None = field(default=None, repr=False)
+
+    @cached_property
+    def sha256(self) -> str:
+        """A digest of the content: the same whatever the layout, spacing or name of the file."""
+        hasher = hashlib.sha256()
+        for instruction in self.instructions:
+            hasher.update(instruction.to_line())
+        return hasher.hexdigest()

@@ -1,0 +1,54 @@
+"""The description of a run."""
+
+from typing import Any, Literal
+
+from ifreward.records.base import Record
+
+RUN_FORMAT_VERSION = 1
+
+Policy = Literal["strict", "paper"]
+Graph = Literal["stored", "pareto"]
+
+
+class BenchmarkInfo(Record):
+    """The whole benchmark, of which a run may use a sample."""
+
+    name: str
+    sha256: str
+    instructions: int
+    note: str | None = None
+
+
+class JudgeInfo(Record):
+    """A judge as reports show it. `settings` are the ones really sent."""
+
+    spec: str
+    protocol: str
+    prompt: str | None = None
+    prompt_sha256: str | None = None
+    reply_format: Literal["ifreward", "paper"] = "ifreward"
+    scale: tuple[float, float] | None = None
+    both_orders: bool = False
+    repeats: int = 1
+    settings: dict[str, Any] = {}
+
+
+class Manifest(Record):
+    """manifest.json.
+
+    `identity` holds all that can change an answer; replies are reused only while it stays the same.
+    `judge_id` salts the request keys. It is the digest of the first identity, so that keys outlive
+    a higher token limit or an accepted new address. `options` rebuild the judge, less any secret.
+    """
+
+    format_version: Literal[1]
+    ifreward_version: str
+    created: str
+    benchmark: BenchmarkInfo
+    instructions_sha256: str
+    judge: JudgeInfo
+    identity: dict[str, Any]
+    judge_id: str
+    options: dict[str, Any]
+    seed: int
+    graph: Graph = "stored"

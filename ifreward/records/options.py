@@ -1,0 +1,79 @@
+"""Everything that a user can say about a judge, on the command line, in judge.toml or in Python."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field, JsonValue, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from ifreward.records.base import Record
+
+_NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
+_SCALE = re.compile(rf"{_NUMBER}(?:-|–|\.\.|to|:|,){_NUMBER}")
+
+
+class JudgeOptions(Record):
+    """judge.toml. Each key is also an option of `ifreward eval`."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    spec: str | SkipJsonSchema[Callable[..., Any]]
+    revision: str | None = None
+
+    protocol: str | None = None
+    prompt: str | None = None
+    show_checklist: bool = False
+    scale: tuple[float, float] | None = None
+    both_orders: bool = False
+    repeats: int = Field(1, ge=1, le=100)
+
+    base_url: tuple[str, ...] = Field((), repr=False)
+    api_key_env: str | None = None
+    temperature: float | None = Field(None, ge=0)
+    top_p: float | None = Field(None, gt=0, le=1)
+    top_k: int | None = None
+    max_tokens: int | None = Field(None, ge=1)
+    reasoning_effort: str | None = None
+    params: dict[str, JsonValue] = Field({}, repr=False)
+
+    concurrency: int | None = Field(None, ge=1, le=10_000)
+    timeout: float = Field(600, gt=0)
+    max_retries: int = Field(5, ge=0, le=50)
+
+    @field_validator("spec", "prompt", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, Path) else value
+
+    @field_validator("protocol")
+    @classmethod
+    def _any_case(cls, value: str | None) -> str | None:
+        return value and value.strip().lower()
+
+    @field_validator("base_url", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value or ()
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _scale_from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if match := _SCALE.fullmatch(value):
+            return match.groups()
+        raise ValueError(f"write the lowest and the highest score, as in 1-5, not {value!r}")
+
+    @field_validator("scale")
+    @classmethod
+    def _scale_rises(cls, value: tuple[float, float] | None) -> tuple[float, float] | None:
+        if value and value[0] >= value[1]:
+            raise ValueError("the lowest score comes first, as in 1-5")
+        return value
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        fields = JudgeOptions.model_fields
+        return {name: value for name, value in self if value != fields[name].default}

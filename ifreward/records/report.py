@@ -1,0 +1,88 @@
+"""The result of scoring a run: the JSON that `eval` and `report` print."""
+
+from typing import Any, Literal
+
+from ifreward.records.base import Record
+from ifreward.records.manifest import Graph, JudgeInfo, Policy
+
+
+class Estimate(Record):
+    """A value with its 95% interval, and the number of instructions behind it."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "undefined"
+        if self.low is None or self.high is None:
+            return f"{self.value:.3f}"
+        return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
+
+
+Metrics = dict[str, Estimate]
+
+
+class ScoredBenchmark(Record):
+    """The counts are those of the instructions that were scored; `total_instructions` is the whole."""
+
+    name: str
+    sha256: str
+    instructions: int
+    responses: int
+    edges: int
+    total_instructions: int
+    note: str | None
+
+
+class Coverage(Record):
+    """Requests of the scored instructions, and what a partial run has still to ask."""
+
+    requests: int
+    read: int
+    failures: dict[str, int]
+    examples: dict[str, str]
+    pending_requests: int
+    unfinished_instructions: int
+
+    @property
+    def rate(self) -> float:
+        return self.read / self.requests if self.requests else 0.0
+
+
+class Usage(Record):
+    """All that the run has bought, including replies that were asked again."""
+
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+
+
+class OtherPolicy(Record):
+    """The headline under the policy that was not chosen."""
+
+    policy: Policy
+    kendall_tau_b: Estimate
+
+
+class Report(Record):
+    """Every number about a run, under one scoring policy."""
+
+    format_version: Literal[1] = 1
+    policy: Policy
+    graph: Graph
+    run: str
+    benchmark: ScoredBenchmark
+    judge: JudgeInfo
+    coverage: Coverage
+    usage: Usage
+    overall: Metrics
+    slices: dict[str, dict[str, Metrics]]
+    other_policy: OtherPolicy
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `--json` prints."""
+        return self.model_dump(mode="json")
