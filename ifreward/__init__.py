@@ -7,10 +7,10 @@ from ifreward._version import __version__
 from ifreward.errors import IfrewardError, InputError, RunStopped
 
 if TYPE_CHECKING:
-    from ifreward.api.evaluation import evaluate
+    from ifreward.api.evaluation import dry_run, evaluate
     from ifreward.api.run import Run, load_run
     from ifreward.datasets.load import load_benchmark
-    from ifreward.judge import Judge
+    from ifreward.judges.spec import Judge
     from ifreward.records.benchmark import Benchmark
     from ifreward.records.report import Estimate, Report
 
@@ -24,6 +24,7 @@ __all__ = [
     "Run",
     "RunStopped",
     "__version__",
+    "dry_run",
     "evaluate",
     "load_benchmark",
     "load_run",
@@ -33,9 +34,10 @@ __all__ = [
 _HOMES = {
     "Benchmark": "records.benchmark",
     "Estimate": "records.report",
-    "Judge": "judge",
+    "Judge": "judges.spec",
     "Report": "records.report",
     "Run": "api.run",
+    "dry_run": "api.evaluation",
     "evaluate": "api.evaluation",
     "load_benchmark": "datasets.load",
     "load_run": "api.run",

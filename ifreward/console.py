@@ -1,6 +1,7 @@
 """Notices and progress. Both go to standard error, which keeps standard output for results."""
 
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +13,12 @@ Advance = Callable[[int, str], None]
 """Called with the amount done so far and a short status."""
 
 _PLAIN_SECONDS = 15
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Control characters are spelt out, so that a name or a server's error cannot drive the terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 @contextmanager
@@ -33,6 +40,7 @@ def progress_bar(title: str, total: int | None, *, shown: bool, in_bytes: bool =
             progress.TextColumn("{task.fields[status]}", markup=False),
             console=Console(stderr=True),
             transient=True,
+            redirect_stdout=False,
         ) as bar:
             task = bar.add_task(title, total=total, status="")
             yield lambda done, status: bar.update(task, completed=done, status=status)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+    from ifreward.records.report import Report
+
 
 class IfrewardError(Exception):
     """The base of every expected error."""
@@ -24,6 +26,9 @@ class RunStopped(IfrewardError):
 
     exit_code = 3
     run: Path | None = None
+    report: "Report | None" = None
+    """The figures of the instructions that were finished."""
+    resumable = True
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

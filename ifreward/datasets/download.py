@@ -49,7 +49,10 @@ def _fetch(url: str, title: str) -> bytearray:
     from urllib.request import urlopen
 
     data = bytearray()
-    with urlopen(url, timeout=30) as reply, progress_bar(title, reply.length, shown=True, in_bytes=True) as advance:
+    with (
+        urlopen(url, timeout=30) as reply,
+        progress_bar(title, reply.length, shown=True, in_bytes=True) as advance,
+    ):
         while chunk := reply.read(1 << 18):
             data += chunk
             if len(data) > MAX_FILE_BYTES:

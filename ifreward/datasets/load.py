@@ -50,13 +50,13 @@ def read_benchmark(
         if by_authors:
             authors_item = item.decode(authors.AuthorsItem)
             fields = authors_item.native_fields()
-            if on_authors_item:
-                on_authors_item(authors_item)
         else:
             fields = item.fields()
         try:
             instruction = to_instruction(fields, unknown_fields)
             oddities.check(instruction)
+            if by_authors and on_authors_item:
+                on_authors_item(authors_item)
         except InputError as error:
             name = f" (instruction {fields['id']!s:.40})" if fields.get("id") is not None else ""
             raise InputError(f"{item.where}{name}: {error}.") from error

@@ -9,7 +9,9 @@ Bools = NDArray[np.bool_]
 def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = np.nan) -> Floats:
     """top / bottom, and `undefined` where bottom is 0."""
     top, bottom = np.broadcast_arrays(np.asarray(top, dtype=float), np.asarray(bottom, dtype=float))
-    return np.divide(top, bottom, out=np.full(top.shape, undefined), where=bottom != 0)
+    result = np.full(top.shape, undefined)
+    np.divide(top, bottom, out=result, where=bottom != 0)
+    return result
 
 
 def defined_mean(values: Floats, axis: int = -1) -> Floats:

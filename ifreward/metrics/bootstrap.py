@@ -67,9 +67,7 @@ class Bootstrap:
             totals += columns[block].T @ self.weights[units[block]].astype(float)
         return totals.T
 
-    def pooled(
-        self, counts: Floats, statistics: Sequence[Callable[[Floats], Floats]], units: Ints
-    ) -> list[Draws]:
+    def pooled(self, counts: Floats, statistics: Sequence[Callable[[Floats], Floats]], units: Ints) -> list[Draws]:
         """Statistics of the totals of `counts` (len(units), c). A unit with no count stands behind none."""
         n = int(np.count_nonzero(counts.any(axis=1)))
         resampled = self.sums(counts, units) if n >= MIN_UNITS else np.empty((0, counts.shape[1]))
@@ -86,12 +84,11 @@ class Bootstrap:
         groups = [strata == code for code in range(strata.max(initial=0) + 1)]
 
         def mean_of_groups(totals: list[Floats]) -> Floats:
-            return defined_mean(ratio(*np.split(np.stack(totals), 2, axis=-1)), axis=0)
+            sums, counts = np.split(np.stack(totals), 2, axis=-1)
+            return defined_mean(ratio(sums, counts), axis=0)
 
         point = mean_of_groups([columns[group].sum(axis=0) for group in groups])
         resampled = np.empty((0, values.shape[1]))
         if len(units) >= MIN_UNITS:
             resampled = mean_of_groups([self.sums(columns[group], units[group]) for group in groups])
-        return [
-            Draws(float(point[at]), resampled[:, at], int(defined[:, at].sum())) for at in range(len(point))
-        ]
+        return [Draws(float(point[at]), resampled[:, at], int(defined[:, at].sum())) for at in range(len(point))]

@@ -1,6 +1,16 @@
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict
 
 
 class Record(BaseModel):
     # Validators are built on first use: a command pays only for the records that it touches.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Result(Record):
+    """What a command prints."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `--json` prints."""
+        return self.model_dump(mode="json")

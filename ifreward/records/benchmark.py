@@ -48,7 +48,7 @@ class Response(_Part):
 
     @field_serializer("labels")
     def _as_numbers(self, labels: list[bool | None] | None) -> list[int | None] | None:
-        return labels and [None if label is None else int(label) for label in labels]
+        return None if labels is None else [None if label is None else int(label) for label in labels]
 
 
 class Instruction(_Part):
@@ -76,8 +76,7 @@ class Instruction(_Part):
                     raise ValueError(f"responses[{at}].labels: give labels, or preferences for the instruction")
             elif len(response.labels) != self.constraint_count:
                 raise ValueError(
-                    f"responses[{at}].labels: {len(response.labels)} labels "
-                    f"for {self.constraint_count} constraints"
+                    f"responses[{at}].labels: {len(response.labels)} labels for {self.constraint_count} constraints"
                 )
         if self.preferences is None and not self.constraint_count:
             raise ValueError("responses[0].labels: give labels, or preferences for the instruction")

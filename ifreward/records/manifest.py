@@ -3,11 +3,13 @@
 from typing import Any, Literal
 
 from ifreward.records.base import Record
+from ifreward.records.prices import Prices
 
 RUN_FORMAT_VERSION = 1
 
 Policy = Literal["strict", "paper"]
 Graph = Literal["stored", "pareto"]
+ReplyFormat = Literal["ifreward", "paper"]
 
 
 class BenchmarkInfo(Record):
@@ -26,7 +28,7 @@ class JudgeInfo(Record):
     protocol: str
     prompt: str | None = None
     prompt_sha256: str | None = None
-    reply_format: Literal["ifreward", "paper"] = "ifreward"
+    reply_format: ReplyFormat = "ifreward"
     scale: tuple[float, float] | None = None
     both_orders: bool = False
     repeats: int = 1
@@ -52,3 +54,4 @@ class Manifest(Record):
     options: dict[str, Any]
     seed: int
     graph: Graph = "stored"
+    prices: Prices | None = None

@@ -3,21 +3,31 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, JsonValue, field_validator
+from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from ifreward.records.base import Record
+from ifreward.records.prices import Prices
 
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 _SCALE = re.compile(rf"{_NUMBER}(?:-|–|\.\.|to|:|,){_NUMBER}")
 
 
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 class JudgeOptions(Record):
     """judge.toml. Each key is also an option of `ifreward eval`."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
     spec: str | SkipJsonSchema[Callable[..., Any]]
     revision: str | None = None
@@ -41,6 +51,13 @@ class JudgeOptions(Record):
     concurrency: int | None = Field(None, ge=1, le=10_000)
     timeout: float = Field(600, gt=0)
     max_retries: int = Field(5, ge=0, le=50)
+    rpm: float | None = Field(None, gt=0)
+    tpm: float | None = Field(None, gt=0)
+
+    input_price: float | None = Field(None, ge=0)
+    output_price: float | None = Field(None, ge=0)
+    cached_price: float | None = Field(None, ge=0)
+    context_window: int | None = Field(None, ge=1)
 
     @field_validator("spec", "prompt", mode="before")
     @classmethod
@@ -55,7 +72,14 @@ class JudgeOptions(Record):
     @field_validator("base_url", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
-        return (value,) if isinstance(value, str) else value or ()
+        urls = [value] if isinstance(value, str) else value or []
+        if not isinstance(urls, list | tuple) or not all(isinstance(url, str) for url in urls):
+            raise ValueError("give a URL or a list of URLs")
+        urls = [each.strip() for url in urls for each in re.split(r",\s*(?=https?://)", url)]
+        if not all(map(_is_url, urls)):
+            # The value is not repeated, because it may hold a key.
+            raise ValueError("give a whole URL, as in http://localhost:8000/v1")
+        return tuple(dict.fromkeys(urls))
 
     @field_validator("scale", mode="before")
     @classmethod
@@ -72,6 +96,19 @@ class JudgeOptions(Record):
         if value and value[0] >= value[1]:
             raise ValueError("the lowest score comes first, as in 1-5")
         return value
+
+    @model_validator(mode="after")
+    def _prices_come_together(self) -> Self:
+        some = any(price is not None for price in (self.input_price, self.output_price, self.cached_price))
+        if some and self.prices is None:
+            raise ValueError("give both --input-price and --output-price, in US dollars per million tokens")
+        return self
+
+    @property
+    def prices(self) -> Prices | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return Prices(input=self.input_price, output=self.output_price, cached=self.cached_price)
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

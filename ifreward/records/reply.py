@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import ConfigDict
 
 from ifreward.records.base import Record
+from ifreward.records.prices import Prices
 
 
 class Failure(StrEnum):
@@ -29,6 +30,23 @@ class Failure(StrEnum):
     UNREADABLE = "unreadable"
     INCOMPLETE = "incomplete"
     OFF_SCALE = "off_scale"
+
+    @property
+    def advice(self) -> str:
+        return "The same command asks these again." if self in TRANSIENT else _ADVICE[self]
+
+
+_ADVICE = {
+    Failure.CUT_OFF: "Raise --max-tokens; only these are asked again.",
+    Failure.FILTERED: "The provider's content filter refused these.",
+    Failure.TOO_LONG: "These do not fit the model's context.",
+    Failure.REJECTED: "The provider refused these; --retry-failed asks again.",
+    Failure.MISSING: "The file holds nothing for these.",
+    Failure.INVALID: "The judge returned something that the protocol cannot use.",
+    Failure.UNREADABLE: "No verdict was found; see the replies in replies.jsonl.",
+    Failure.INCOMPLETE: "Some verdicts were left out; see the replies in replies.jsonl.",
+    Failure.OFF_SCALE: "The score lies outside --scale.",
+}
 
 
 TRANSIENT = frozenset(
@@ -79,6 +97,17 @@ class Answer(Record):
     cost_usd: float | None = None
     seconds: float | None = None
     max_tokens: int | None = None
+
+    @property
+    def was_generated(self) -> bool:
+        """Whether a model worked on it, so that it has a cost even if none is known."""
+        return self.failure in (None, Failure.CUT_OFF) or self.input_tokens is not None
+
+    def cost(self, prices: Prices | None) -> float | None:
+        """The cost as billed, or else at `prices`."""
+        if self.cost_usd is not None or prices is None or self.input_tokens is None:
+            return self.cost_usd
+        return prices.cost(self.input_tokens, self.output_tokens or 0, self.cached_tokens or 0)
 
 
 class Reply(Answer):

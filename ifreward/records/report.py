@@ -1,8 +1,8 @@
 """The result of scoring a run: the JSON that `eval` and `report` print."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from ifreward.records.base import Record
+from ifreward.records.base import Record, Result
 from ifreward.records.manifest import Graph, JudgeInfo, Policy
 
 
@@ -52,12 +52,26 @@ class Coverage(Record):
         return self.read / self.requests if self.requests else 0.0
 
 
+class Latency(Record):
+    """Of the calls that were answered, without the time spent waiting to send them."""
+
+    median: float
+    p95: float
+
+
 class Usage(Record):
-    """All that the run has bought, including replies that were asked again."""
+    """What was bought, with replies that were asked again.
+
+    Cached tokens are a part of the input tokens, and reasoning tokens a part of the output tokens.
+    """
 
     input_tokens: int
+    cached_tokens: int
     output_tokens: int
+    reasoning_tokens: int
     cost_usd: float | None
+    cost_per_1000_responses: float | None
+    latency_seconds: Latency | None
 
 
 class OtherPolicy(Record):
@@ -67,7 +81,7 @@ class OtherPolicy(Record):
     kendall_tau_b: Estimate
 
 
-class Report(Record):
+class Report(Result):
     """Every number about a run, under one scoring policy."""
 
     format_version: Literal[1] = 1
@@ -80,9 +94,6 @@ class Report(Record):
     usage: Usage
     overall: Metrics
     slices: dict[str, dict[str, Metrics]]
-    other_policy: OtherPolicy
+    training: dict[str, Estimate | Metrics]
+    other_policy: OtherPolicy | None
     warnings: list[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `--json` prints."""
-        return self.model_dump(mode="json")

@@ -5,13 +5,17 @@ import sys
 from pathlib import Path
 
 from ifreward.records.base import Record
+from ifreward.records.batch import BatchLedger
 from ifreward.records.benchmark import Instruction
+from ifreward.records.forecast import Forecast
 from ifreward.records.manifest import Manifest
 from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Reply
 from ifreward.records.report import Report
 
 RECORDS: dict[str, type[Record]] = {
+    "batches": BatchLedger,
+    "forecast": Forecast,
     "instruction": Instruction,
     "judge": JudgeOptions,
     "manifest": Manifest,

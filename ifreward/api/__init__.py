@@ -1,0 +1,1 @@
+"""The functions that `import ifreward` offers, and that the command line calls."""

@@ -1,0 +1,50 @@
+"""A stored run, opened for reading."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from ifreward.api.arguments import check_choice
+from ifreward.records.benchmark import Instruction
+from ifreward.records.manifest import Graph, Policy
+from ifreward.records.reply import Reply
+from ifreward.records.report import Report
+from ifreward.runs.folder import RunFolder
+from ifreward.scoring.reading import ReadRun
+from ifreward.scoring.report import build_report
+
+
+class Run:
+    """A run folder. Nothing here calls a judge or needs the benchmark's own file."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self._folder = RunFolder(self.path)
+        self.manifest = self._folder.manifest()
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.manifest.judge.spec} on {self.manifest.benchmark.name} in {self.path}>"
+
+    @cached_property
+    def instructions(self) -> Sequence[Instruction]:
+        return self._folder.instructions(self.manifest)
+
+    def replies(self) -> Iterator[Reply]:
+        """Every stored line, in the order of arrival."""
+        return self._folder.replies()
+
+    def report(self, policy: Policy = "strict", graph: Graph | None = None) -> Report:
+        """Score the stored replies. `graph` is by default the one that the run was made with."""
+        check_choice("policy", policy, Policy)
+        check_choice("graph", graph, Graph)
+        return build_report(self.path, self.manifest, read_run(self), policy, graph or self.manifest.graph)
+
+
+def read_run(run: Run) -> ReadRun:
+    return ReadRun(run.replies(), run.manifest.judge, run.instructions, run.manifest.prices)
+
+
+def load_run(path: str | PathLike[str]) -> Run:
+    """Open a run folder."""
+    return Run(path)

@@ -1,0 +1,1 @@
+"""Judges behind HTTP. They share one way of classifying faults, retrying and slowing down."""

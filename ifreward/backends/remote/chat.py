@@ -1,0 +1,103 @@
+"""What chat models behind HTTP have in common: sampling settings, and what to do when one is refused."""
+
+import re
+from abc import abstractmethod
+from typing import Any
+
+from ifreward.backends.remote.base import RemoteBackend
+from ifreward.backends.remote.faults import CallFailed
+from ifreward.console import log
+from ifreward.errors import InputError
+from ifreward.records.options import JudgeOptions
+from ifreward.records.reply import Answer, Failure
+from ifreward.records.request import Request
+from ifreward.redaction import public_value
+
+DEFAULT_TEMPERATURE = 0.0
+_SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort")
+_PRICING = ("input_price", "output_price", "cached_price", "context_window")
+# These would change the shape of a reply, or bring a second layer of retries.
+_RESERVED = {"model", "messages", "stream", "n", "max_retries", "num_retries", "fallbacks"}
+_HAS_OPTION = {
+    "api_base": "--base-url",
+    "base_url": "--base-url",
+    "api_key": "--api-key-env",
+    "timeout": "--timeout",
+}
+
+
+class ChatBackend(RemoteBackend):
+    protocols = ("checklist", "pairwise", "score", "rank")
+    accepts = RemoteBackend.accepts | {*_SAMPLING, *_PRICING, "params"}
+    prompted = True
+
+    def __init__(self, target: str, options: JudgeOptions) -> None:
+        super().__init__(target, options)
+        for name in options.params:
+            if name in _SAMPLING or name in _HAS_OPTION:
+                raise InputError(
+                    f"Set {name} with {_HAS_OPTION.get(name, '--' + name.replace('_', '-'))}, not --param."
+                )
+            if name in _RESERVED:
+                raise InputError(f"--param cannot set {name}: ifreward manages it.")
+        self._given = {name: value for name in _SAMPLING if (value := getattr(options, name)) is not None}
+        self._given |= options.params
+        self._use({"temperature": DEFAULT_TEMPERATURE} | self._given)
+        self._asked_for = self.settings
+
+    def _use(self, parameters: dict[str, Any]) -> None:
+        self.parameters = parameters
+        self.settings = public_value(parameters)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"max_tokens": None} | self._asked_for
+
+    def resume(self, settings: dict[str, Any]) -> None:
+        if "temperature" not in settings:
+            if "temperature" in self._given:
+                raise InputError(f"{self.spec} does not accept a temperature. Leave --temperature out.")
+            self._use(self._given)
+
+    @abstractmethod
+    async def complete(self, request: Request, parameters: dict[str, Any]) -> Answer:
+        """One call to the model."""
+
+    async def send(self, request: Request) -> Answer:
+        parameters = self.parameters
+        try:
+            return self.checked(await self.complete(request, parameters))
+        except CallFailed as error:
+            if not self.gives_up_default(error, parameters):
+                raise
+        return self.checked(await self.complete(request, self.parameters))
+
+    def gives_up_default(self, error: CallFailed, sent: dict[str, Any]) -> bool:
+        """Leave our default temperature out if that is what was refused. A user's setting is an error."""
+        if error.failure != Failure.REJECTED:
+            return False
+        named = [name for name in sent if re.search(rf"\b{re.escape(name)}\b", error.detail, re.IGNORECASE)]
+        if "temperature" in named and "temperature" not in self._given:
+            if "temperature" in self.parameters:
+                log.warning("%s does not accept temperature 0, so it runs at its own default.", self.spec)
+                self._use(self._given)
+            return True
+        if named and not self._answered:
+            detail = self.secrets.scrub(error.detail)[:300]
+            raise InputError(f"{self.spec} does not accept the {named[0]} that was given ({detail}).")
+        return False
+
+    def checked(self, answer: Answer) -> Answer:
+        """The answer as it is stored: priced, and free of keys."""
+        prices = self.prices()
+        answer = answer.model_copy(
+            update={
+                "text": answer.text and self.secrets.scrub_reply(answer.text),
+                "reasoning": answer.reasoning and self.secrets.scrub_reply(answer.reasoning),
+                "detail": answer.detail and self.secrets.scrub(answer.detail),
+                "cost_usd": answer.cost(prices),
+                "max_tokens": self.options.max_tokens,
+            }
+        )
+        if answer.failure == Failure.ABORTED:
+            raise CallFailed(Failure.ABORTED, answer.detail or "", spent=answer)
+        return answer

@@ -1,0 +1,53 @@
+"""An OpenAI-style chat completion becomes an answer."""
+
+from typing import Any
+
+from ifreward.backends.remote.faults import CallFailed, message_in
+from ifreward.records.reply import Answer, Failure
+
+_FAILURES = {
+    **dict.fromkeys(("length", "max_tokens", "model_context_window_exceeded"), Failure.CUT_OFF),
+    **dict.fromkeys(("content_filter", "refusal", "safety", "recitation", "sensitive"), Failure.FILTERED),
+    **dict.fromkeys(("abort", "aborted", "error", "cancelled", "insufficient_system_resource"), Failure.ABORTED),
+}
+
+
+def read_completion(body: Any) -> Answer:
+    """A body that holds no completion is a failed call, whatever its status was."""
+    try:
+        choice = body["choices"][0]
+        message = choice["message"]
+        # litellm rewrites a finish reason that it does not know to "stop".
+        native = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
+        reasons = [str(reason).lower() for reason in (native, choice.get("finish_reason"))]
+        reason = next((each for each in reasons if each in _FAILURES), None)
+        refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get("refusal")
+        failure = _FAILURES[reason] if reason else Failure.FILTERED if refusal else None
+        return Answer(
+            text=_text(message.get("content")),
+            reasoning=_text(message.get("reasoning_content") or message.get("reasoning")) or None,
+            failure=failure,
+            detail=failure and str(refusal or f"finish reason {reason}")[:400],
+            model=body.get("model") or None,
+            **read_usage(body.get("usage")),
+        )
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise CallFailed(Failure.SERVER_ERROR, f"the reply holds no completion: {message_in(body)}") from None
+
+
+def read_usage(usage: Any) -> dict[str, Any]:
+    """Nothing where a server reports no usage, which litellm shows as zeros."""
+    if not isinstance(usage, dict) or not (usage.get("prompt_tokens") or usage.get("completion_tokens")):
+        return {}
+    return {
+        "input_tokens": usage.get("prompt_tokens") or 0,
+        "output_tokens": usage.get("completion_tokens") or 0,
+        "cached_tokens": (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or None,
+        "reasoning_tokens": (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or None,
+    }
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+    return str(content or "")

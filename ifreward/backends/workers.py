@@ -1,0 +1,62 @@
+"""Workers that answer a feed's requests one call at a time each."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+from ifreward.backends.base import Feed
+from ifreward.records.reply import Answer
+from ifreward.records.request import Request
+
+
+class Workers:
+    """An instruction's requests go out together.
+
+    Where `leads` says so, the first of them goes ahead and the others follow its reply: a provider can
+    serve a prefix from its cache only after one call has put it there.
+    """
+
+    def __init__(
+        self,
+        feed: Feed,
+        ask: Callable[[Request], Awaitable[Answer]],
+        leads: Callable[[Request], bool] = lambda request: False,
+    ) -> None:
+        self._feed, self._ask, self._leads = feed, ask, leads
+        self._ready: deque[Request] = deque()
+        self._followers: dict[str, list[Request]] = {}
+        self._released = asyncio.Event()
+
+    async def run(self, count: int, until: Callable[[], bool] = lambda: False) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for _ in range(count):
+                tasks.create_task(self._work(until))
+
+    async def _work(self, until: Callable[[], bool]) -> None:
+        while not until() and (request := await self._next()):
+            try:
+                if not await self._feed.admit(request):
+                    return
+                self._feed.store(request, await self._ask(request))
+            except Exception as error:
+                # Raising would cancel the other workers, whose calls are already paid for.
+                self._feed.stop(error)
+                return
+            finally:
+                if request.key in self._followers:
+                    self._ready.extend(self._followers.pop(request.key))
+                    self._released.set()
+
+    async def _next(self) -> Request | None:
+        while not self._ready:
+            if group := next(self._feed.groups, None):
+                if self._leads(group[0]):
+                    self._followers[group[0].key] = group[1:]
+                    return group[0]
+                self._ready.extend(group)
+            elif self._followers:
+                self._released.clear()
+                await self._released.wait()
+            else:
+                return None
+        return self._ready.popleft()

@@ -1,0 +1,49 @@
+"""One event loop, in its own thread, for all calls to judges.
+
+Callers block on it, so the same code works in a script and inside a notebook's running loop.
+"""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_starting = threading.Lock()
+
+
+@cache
+def _loop_of(process: int) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="ifreward", daemon=True).start()
+    return loop
+
+
+def loop() -> asyncio.AbstractEventLoop:
+    with _starting:
+        return _loop_of(os.getpid())  # A forked child does not inherit the thread.
+
+
+def submit(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+    return asyncio.run_coroutine_threadsafe(coroutine, loop())
+
+
+async def in_thread(function: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, except that a call which hangs cannot keep the process alive."""
+    result: Future[T] = Future()
+
+    def work() -> None:
+        if result.set_running_or_notify_cancel():
+            try:
+                result.set_result(function())
+            except Exception as error:
+                # Neither of these may pass through a future as it is.
+                result.set_exception(RuntimeError(repr(error)) if isinstance(error, StopIteration) else error)
+            except BaseException as error:
+                result.set_exception(RuntimeError(repr(error)))
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(result)

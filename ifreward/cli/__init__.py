@@ -1,0 +1,21 @@
+"""The command line. A command imports what it needs when it runs, so that `--help` is quick."""
+
+import click
+
+from ifreward._version import __version__
+from ifreward.cli import data, evaluate, report
+from ifreward.cli.shell import Program
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="ifreward")
+def main() -> None:
+    """Measure whether an LLM judge or a reward model can be trusted to assess instruction following.
+
+    \b
+    Try it with no key:  ifreward eval --judge baseline:longest
+    """
+
+
+for command in (evaluate.command, report.command, data.command):
+    main.add_command(command)

@@ -1,0 +1,74 @@
+"""What every command shares: notices, errors, exit codes and JSON output."""
+
+import io
+import json
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from ifreward.console import log, printable
+from ifreward.errors import IfrewardError, RunStopped
+
+if TYPE_CHECKING:
+    from ifreward.reports.screen import Screen
+
+T = TypeVar("T")
+INTERRUPTED = 130
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+class Program(click.Group):
+    """Turns an expected error into a line or two and an exit code."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        handler, level, propagate = _Notices(), log.level, log.propagate
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        if threading.current_thread() is threading.main_thread():
+            # A scheduler's SIGTERM gets the same orderly stop as Ctrl-C.
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
+        try:
+            return super().invoke(ctx)
+        except IfrewardError as error:
+            _say(f"{'Stopped' if isinstance(error, RunStopped) else 'Error'}: {error}")
+            if isinstance(error, RunStopped) and error.run:
+                _say(f"The replies are kept in {error.run}{'; the same command resumes' * error.resumable}.")
+            ctx.exit(error.exit_code)
+        except KeyboardInterrupt:
+            _say("Interrupted. Stored replies are kept, and the same command resumes.")
+            ctx.exit(INTERRUPTED)
+        finally:
+            log.removeHandler(handler)
+            log.setLevel(level)
+            log.propagate = propagate
+
+
+def _say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def emit(result: T, as_json: bool, show: "Callable[[T, Screen], None]") -> None:
+    """Print a result as JSON, or for people."""
+    if as_json:
+        document = result.to_dict() if hasattr(result, "to_dict") else result
+        click.echo(json.dumps(document, indent=2, allow_nan=False))
+    else:
+        from ifreward.reports.screen import Screen
+
+        show(result, Screen())

@@ -1,0 +1,1 @@
+"""A spec and its options become a protocol, a prompt and a back end."""

@@ -1,0 +1,146 @@
+"""A judge bound to a benchmark: checked, and able to make that benchmark's requests."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ifreward.backends import open_backend
+from ifreward.datasets.catalogue import DEFAULT_BENCHMARK
+from ifreward.datasets.load import BenchmarkSource, load_benchmark
+from ifreward.errors import InputError
+from ifreward.judges.spec import with_paths_from
+from ifreward.protocols import protocol_named, protocol_of
+from ifreward.protocols.base import Order
+from ifreward.protocols.score import DEFAULT_SCALE
+from ifreward.records.benchmark import Instruction
+from ifreward.records.manifest import JudgeInfo
+from ifreward.records.options import JudgeOptions
+from ifreward.records.reply import Question, Slot
+from ifreward.records.request import Case, Request
+from ifreward.redaction import public_value
+from ifreward.seeding import digest
+
+if TYPE_CHECKING:
+    from ifreward.protocols.prompt import Prompt
+
+_ALWAYS = {"spec", "protocol", "repeats", "revision"}
+_BY_PROTOCOL = {"scale": ("score",), "both_orders": ("pairwise",)}
+_WITH_A_PROMPT = {"prompt", "show_checklist"}
+
+
+class BoundJudge:
+    """Making one refuses every pairing that cannot work, before anything is called."""
+
+    def __init__(self, options: JudgeOptions, benchmark: BenchmarkSource | None, seed: int) -> None:
+        self.options, self.seed = options, seed
+        self.backend = backend = open_backend(options)
+        own = backend.own_benchmark() if benchmark is None else None
+        self.benchmark = own or load_benchmark(DEFAULT_BENCHMARK if benchmark is None else benchmark)
+        protocol = protocol_named(options.protocol or backend.default_protocol(self.benchmark)).name
+        if protocol not in backend.protocols:
+            raise InputError(
+                f"{backend.spec} cannot serve the {protocol} protocol. Use {' or '.join(backend.protocols)}."
+            )
+        self.prompt: Prompt | None = None
+        if backend.prompted:
+            from ifreward.judges.prompts import load_prompt  # Jinja is slow to import.
+
+            self.prompt, protocol = load_prompt(options, protocol)
+        self._check_options(protocol)
+        backend.attach(self.benchmark, protocol, seed)
+        self._info = JudgeInfo(
+            spec=backend.spec,
+            protocol=protocol,
+            prompt=self.prompt and Path(self.prompt.name).name,
+            prompt_sha256=self.prompt and self.prompt.sha256,
+            reply_format=(self.prompt or backend).reply_format,
+            scale=options.scale or (DEFAULT_SCALE if self.prompt and protocol == "score" else None),
+            both_orders=options.both_orders or backend.both_orders,
+            repeats=options.repeats,
+        )
+        self.protocol = protocol_of(self._info)
+        self._order = Order(seed, backend.position_map or self.benchmark.position_map)
+        self._prepared = False
+
+    def _check_options(self, protocol: str) -> None:
+        """An option that is silently ignored would mislabel the result."""
+        allowed = _ALWAYS | self.backend.accepts | (_WITH_A_PROMPT if self.prompt else set())
+        for name in self.options.given().keys() - allowed:
+            flag = "--param" if name == "params" else f"--{name.replace('_', '-')}"
+            if name not in _BY_PROTOCOL:
+                raise InputError(f"{flag} does not apply to {self.backend.spec}. Leave it out.")
+            if protocol not in _BY_PROTOCOL[name]:
+                raise InputError(f"{flag} needs --protocol {_BY_PROTOCOL[name][0]}, and the protocol is {protocol}.")
+
+    def check(self, instructions: Sequence[Instruction]) -> None:
+        if not sum(map(self.protocol.question_count, instructions)):
+            raise InputError(f"The {self.protocol.name} protocol needs two responses, and each instruction has one.")
+        for instruction in instructions if self.protocol.needs_constraints else ():
+            if not (instruction.constraints if self.backend.reads_texts else instruction.constraint_count):
+                raise InputError(
+                    f"The {self.protocol.name} protocol needs constraints, and instruction {instruction.id} of "
+                    f"{self.benchmark.name} lists none. Use --protocol pairwise, score or rank."
+                )
+
+    @property
+    def info(self) -> JudgeInfo:
+        return self._info.model_copy(update={"settings": self.backend.settings})
+
+    def identity(self) -> dict[str, Any]:
+        """All that can change an answer."""
+        identity = {
+            "benchmark": self.benchmark.sha256,
+            "protocol": self.protocol.name,
+            "revision": self.options.revision,
+            "prompt": self._info.prompt_sha256,
+            "show_checklist": self.options.show_checklist and not self.protocol.needs_constraints,
+            "scale": self._info.scale and list(self._info.scale),
+        }
+        if self.protocol.shuffles or self.backend.seeded:
+            identity["seed"] = str(self.seed)
+        if self.protocol.name == "pairwise" and self._order.position_map:
+            identity["position map"] = digest(self._order.position_map)
+        return {name: value for name, value in identity.items() if value} | self.backend.identity()
+
+    def public_options(self) -> dict[str, Any]:
+        """What rebuilds this judge from another folder, without any secret."""
+        options = self.options.given() | {"spec": self.backend.spec, "protocol": self.protocol.name}
+        hidden = {name: public_value(options[name]) for name in ("base_url", "params") if name in options}
+        return with_paths_from(Path.cwd(), options | hidden)
+
+    def prepare(self) -> None:
+        if not self._prepared:
+            self.backend.prepare()
+            self._prepared = True
+
+    async def close(self) -> None:
+        if self._prepared:
+            self._prepared = False
+            await self.backend.close()
+
+    def questions(self, instruction: Instruction) -> list[Question]:
+        return self.protocol.questions(instruction, self._order)
+
+    def request_count(self, instruction: Instruction) -> int:
+        return self.protocol.question_count(instruction) * self.options.repeats
+
+    def requests(self, instruction: Instruction, judge_id: str) -> Iterator[Request]:
+        """`judge_id` stands for the identity; the rest of a key is the request's own place and prompt."""
+        questions = self.questions(instruction)
+        cases = [Case.of(instruction, question) for question in questions]
+        prompts = [self.prompt.render(case) if self.prompt else [] for case in cases]
+        shared = 0
+        if self.prompt and len(prompts) * self.options.repeats > 1:
+            shared = _shared_length([prompt[-1]["content"] for prompt in prompts])
+        for question, case, prompt in zip(questions, cases, prompts, strict=True):
+            content = digest(judge_id, instruction.id, question, prompt)
+            for repeat in range(self.options.repeats):
+                key = hashlib.sha256(f"{content}:{repeat}".encode()).hexdigest()[:32]
+                yield Request(key, Slot(instruction.id, question, repeat), self.protocol.name, case, prompt, shared)
+
+
+def _shared_length(texts: list[str]) -> int:
+    """The common prefix, back to the end of a line so that no word or tag is split."""
+    return commonprefix(texts).rfind("\n") + 1  # noqa: RUF071 (these are not paths)

@@ -1,0 +1,38 @@
+"""Which prompt a judge gets: ours, the paper's, or one from a file."""
+
+from pathlib import Path
+
+from ifreward.datasets import catalogue, download
+from ifreward.errors import InputError
+from ifreward.files import read_text
+from ifreward.protocols import paper_prompt, protocol_named
+from ifreward.protocols.paper_prompt import PaperPrompt
+from ifreward.protocols.prompt import BUILT_IN, Prompt, TemplatePrompt, built_in_source
+from ifreward.protocols.score import DEFAULT_SCALE
+from ifreward.records.options import JudgeOptions
+
+MAX_PROMPT_BYTES = 1024**2
+
+
+def load_prompt(options: JudgeOptions, protocol: str) -> tuple[Prompt, str]:
+    """The prompt and its protocol. One of the authors' files tells which protocol it is for."""
+    if options.prompt is None:
+        name, source = BUILT_IN, built_in_source(protocol_named(protocol).name)
+    elif options.prompt.lower() == "paper":
+        if protocol not in paper_prompt.FILES:
+            raise InputError(f"The paper has prompts for checklist and pairwise, and none for {protocol}.")
+        card = catalogue.card_named(catalogue.PAPER_BENCHMARK)
+        name, source = "paper", read_text(download.pull_file(card, paper_prompt.FILES[protocol]))
+    else:
+        path = Path(options.prompt).expanduser()
+        if path.is_file() and path.stat().st_size > MAX_PROMPT_BYTES:
+            raise InputError(f"{path} is larger than the limit of 1 MiB for a prompt.")
+        name, source = options.prompt, read_text(path)
+
+    if not paper_prompt.is_paper_prompt(source):
+        scale = (options.scale or DEFAULT_SCALE) if protocol == "score" else None
+        return TemplatePrompt(name, source, protocol_named(protocol), scale, options.show_checklist), protocol
+    prompt = PaperPrompt(name, source)
+    if options.protocol not in (None, prompt.protocol):
+        raise InputError(f"{name} is a prompt for the {prompt.protocol} protocol, not for {options.protocol}.")
+    return prompt, prompt.protocol

@@ -1,0 +1,23 @@
+"""What to ask a judge and how to read its answers. Protocols do no I/O."""
+
+from typing import Any
+
+from ifreward.errors import InputError, suggest
+from ifreward.protocols.base import Protocol
+from ifreward.protocols.checklist import Checklist
+from ifreward.protocols.pairwise import Pairwise
+from ifreward.protocols.rank import Rank
+from ifreward.protocols.score import Score
+from ifreward.records.manifest import JudgeInfo
+
+PROTOCOLS: dict[str, type[Protocol[Any]]] = {kind.name: kind for kind in (Checklist, Pairwise, Score, Rank)}
+
+
+def protocol_named(name: str) -> type[Protocol[Any]]:
+    if name not in PROTOCOLS:
+        raise InputError(f"There is no protocol {name!r}. {suggest(name, PROTOCOLS)}")
+    return PROTOCOLS[name]
+
+
+def protocol_of(judge: JudgeInfo) -> Protocol[Any]:
+    return protocol_named(judge.protocol)(judge)

@@ -1,0 +1,57 @@
+"""The checklist replies that the IF-RewardBench authors' prompt asks for: a block per constraint."""
+
+import re
+
+from ifreward.protocols.checklist_json import Numbered
+
+_OPEN, _CLOSE = "-开始]", "-结束]"
+_FOLLOWED = ("人工智能助手的回复满足了该要求", "[[满足该要求]]")
+_BLOCK_HEAD = re.compile(r"\[检查项\d+\Z")
+_BLOCK_BODY = re.compile(r"\s*\n要求：")
+_BLOCK_END = re.compile(r"\n\[检查项\d+-结束\]")
+
+_MARKER = re.compile(r"查[项項]\s*(\d{1,6})\s*[-－—–_]?\s*(?:([开開]始)|[结結]束)\s*[\]】］]")
+_CONCLUSION = re.compile(r"[论論](?<=[结結].)[\s*]*[:：]")
+_ANALYSIS = re.compile(r"分析[\s*]*[:：]")
+_BRACKETED = re.compile(r"[\[【［]\s*[\[【［]([^\]】］]{1,60})")
+_MET = re.compile(r"((?:没有?|沒有?|未|不|无法|無法|部分)(?:能够?|能夠?)?(?:完全)?)?[满滿]足")
+
+
+def is_their_format(text: str) -> bool:
+    """Their markers, after any JSON verdicts."""
+    return text.rfind(_OPEN) > text.rfind('"verdicts"') and not text.lstrip("`json \n").startswith("{")
+
+
+def read_by_their_rules(text: str) -> list[bool]:
+    """Blocks in order of appearance, reasoning included; none if any marker lies outside a whole block."""
+    first, *blocks = text.split(_OPEN)
+    if text.count(_CLOSE) != len(blocks):
+        return []
+    followed = []
+    for before, block in zip((first, *blocks), blocks, strict=False):
+        analysis = block.find("\n分析：")
+        conclusion = block.find("\n结论：", analysis) if analysis >= 0 else -1
+        end = _BLOCK_END.search(block, conclusion) if conclusion >= 0 else None
+        if not (end and _BLOCK_HEAD.search(before[-16:]) and _BLOCK_BODY.match(block)):
+            return []
+        said = block[conclusion : end.start()].rpartition("</think>")[2]
+        followed.append(_FOLLOWED[0] in said or _FOLLOWED[1] in said)
+    return followed
+
+
+def numbered_verdicts(text: str) -> Numbered:
+    """Blocks by number, in simplified or traditional characters, however they are spaced."""
+    found: Numbered = {}
+    parts = _MARKER.split(text)
+    for number, opens, block in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        *before, conclusion = _CONCLUSION.split(block)
+        if opens and before and (followed := _met(conclusion)) is not None:
+            found[int(number)] = (followed, _ANALYSIS.split(before[-1], 1)[-1][:-1].strip())
+    return found
+
+
+def _met(conclusion: str) -> bool | None:
+    bracketed = _BRACKETED.findall(conclusion)
+    said = bracketed[-1] if bracketed else conclusion.strip().partition("\n")[0]
+    negations = _MET.findall("".join(said.split()))
+    return not any(negations) if negations else None

@@ -1,0 +1,45 @@
+"""Separating a model's answer from the reasoning before it."""
+
+import re
+
+from ifreward.protocols.json_in_text import json_objects
+
+_TAG = re.compile(r"<\s*(/?)\s*(?:seed:)?(?:think|thinking|thought|reasoning)\s*>", re.IGNORECASE)
+# Other families' marks, as they arrive when a server has no reasoning parser.
+_OTHER_MARKS = {
+    "[THINK]": "<think>",
+    "[/THINK]": "</think>",
+    "◁think▷": "<think>",
+    "◁/think▷": "</think>",
+    "<|channel|>analysis<|message|>": "<think>",
+    "<|channel|>final<|message|>": "</think>",
+}
+_QUOTES = {"`": "`", '"': '"', "'": "'", "“": "”", "‘": "’"}
+
+
+def without_reasoning(text: str) -> str:
+    """The text outside reasoning. A chat template may have opened it; one never closed runs to the end."""
+    if "THINK]" in text or "▷" in text or "<|channel|>" in text:
+        for mark, tag_text in _OTHER_MARKS.items():
+            text = text.replace(mark, tag_text)
+    kept, start, inside = "", 0, False
+    for tag in _real_tags(text):
+        if tag[1]:
+            kept, start, inside = kept if inside else "", tag.end(), False
+        elif not inside:
+            kept, inside = kept + text[start : tag.start()], True
+    return kept if inside else kept + text[start:]
+
+
+def _real_tags(text: str) -> list[re.Match[str]]:
+    """A judge that quotes a tag from the response, in prose or in its JSON, opens and closes nothing."""
+    tags = [tag for tag in _TAG.finditer(text) if not _is_quoted(text, tag)]
+    if tags and '"' in text[tags[0].end() :] and "{" in text[: tags[-1].start()]:
+        spans = [(found.start, found.end) for found in json_objects(text)]
+        tags = [tag for tag in tags if not any(start < tag.start() < end for start, end in spans)]
+    return tags
+
+
+def _is_quoted(text: str, tag: re.Match[str]) -> bool:
+    closing = _QUOTES.get(text[tag.start() - 1 : tag.start()])
+    return closing is not None and text.startswith(closing, tag.end())

@@ -1,0 +1,54 @@
+"""What a back end is given. Nothing here can hold a label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from ifreward.records.benchmark import Instruction, Message
+from ifreward.records.reply import Question, Slot
+
+Chat = list[dict[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """The texts that a question is about. `responses` stand in the order shown."""
+
+    messages: Sequence[Message]
+    responses: tuple[str, ...]
+    constraints: tuple[str, ...]
+
+    @classmethod
+    def of(cls, instruction: Instruction, question: Question) -> Self:
+        at = instruction.positions
+        constraints = instruction.constraints
+        if question.constraint is not None:
+            constraints = [constraints[question.constraint]]
+        return cls(
+            instruction.messages,
+            tuple(instruction.responses[at[response]].text for response in question.responses),
+            tuple(constraint.text for constraint in constraints),
+        )
+
+    def chat(self) -> Chat:
+        return [{"role": message.role, "content": message.content} for message in self.messages]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A case, and for a language model the prompt made from it.
+
+    The first `shared` characters of the prompt's last message are the same in all of the
+    instruction's requests.
+    """
+
+    key: str
+    slot: Slot
+    protocol: str
+    case: Case
+    prompt: Chat
+    shared: int = 0
+
+    @property
+    def prompt_text(self) -> str:
+        return "\n".join(message["content"] for message in self.prompt)

@@ -1,0 +1,89 @@
+"""Keeping keys out of run folders, notices and errors."""
+
+import base64
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+HIDDEN = "***"
+
+_SECRET_NAME = re.compile(r"key|secret|passw|credential|auth|signature|cookie|token(?!s|iz|_id)", re.IGNORECASE)
+_HARMLESS_QUERY = re.compile(r"(api[-_]?)?version|model|deployment|region|project", re.IGNORECASE)
+_KEY_SHAPED = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza)[\w*.-]{8,}|(?<=Bearer )[\w.~+/=-]{8,}")
+_USER_INFO = re.compile(r"(?<=://)[^/\s]+@")
+_TOKEN_SEGMENT = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{24,}")
+_SHORTEST_SECRET = 6  # Shorter values, such as EMPTY, are placeholders.
+
+
+def address_of(url: str) -> str:
+    """Where a URL points, without the parts that say who is calling."""
+    parts = urlsplit(url)
+    query = [(name, value) for name, value in parse_qsl(parts.query) if _HARMLESS_QUERY.fullmatch(name)]
+    path = "/".join(each for each in parts.path.rstrip("/").split("/") if not _KEY_SHAPED.fullmatch(each))
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], path=path, query=urlencode(query)).geturl()
+
+
+def public_url(url: str) -> str:
+    """The address, less any part of the path that could be a token."""
+    parts = urlsplit(address_of(url))
+    path = "/".join(HIDDEN if _TOKEN_SEGMENT.fullmatch(each) else each for each in parts.path.split("/"))
+    return parts._replace(path=path).geturl()
+
+
+def public_value(value: Any, name: str = "") -> Any:
+    """A copy of JSON settings in which every secret is hidden."""
+    if isinstance(value, dict):
+        return {key: public_value(each, f"{name}.{key}") for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [public_value(each, name) for each in value]
+    if not isinstance(value, str):
+        return value
+    if _SECRET_NAME.search(name) or "headers." in name:
+        return HIDDEN
+    return public_url(value) if re.match(r"https?://", value) else _KEY_SHAPED.sub(HIDDEN, value)
+
+
+class Secrets:
+    """The keys in the environment and in the given URLs and settings, for removal from any text."""
+
+    def __init__(self, urls: Iterable[str] = (), settings: Any = None, keys: Iterable[str | None] = ()) -> None:
+        found = {value for name, value in os.environ.items() if _SECRET_NAME.search(name) and len(value) >= 12}
+        found |= {
+            *filter(None, keys),
+            *_in_settings(settings),
+            *(each for url in urls for each in _in_url(url)),
+        }
+        found |= {spelling(each) for each in found for spelling in (quote, unquote)}
+        self._values = sorted((each for each in found if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+    def scrub(self, message: str) -> str:
+        """For errors, in which anything shaped like a key goes too."""
+        for value in self._values:
+            message = message.replace(value, HIDDEN)
+        return _USER_INFO.sub("", _KEY_SHAPED.sub(HIDDEN, message))
+
+    def scrub_reply(self, text: str) -> str:
+        """A short key could be an ordinary word, and a judge's words must stay as they are."""
+        for value in self._values:
+            if len(value) >= 12:
+                text = text.replace(value, HIDDEN)
+        return text
+
+
+def _in_url(url: str) -> Iterator[str]:
+    parts = urlsplit(url)
+    if parts.username is not None:
+        yield parts.password or parts.username
+        yield base64.b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
+    yield from (value for name, value in parse_qsl(parts.query) if not _HARMLESS_QUERY.fullmatch(name))
+    yield from (each for each in parts.path.split("/") if _TOKEN_SEGMENT.fullmatch(each))
+
+
+def _in_settings(value: Any, name: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, each in value.items():
+            yield from _in_settings(each, f"{name}.{key}")
+    elif isinstance(value, str) and public_value(value, name) == HIDDEN:
+        yield from (value, value.rpartition(" ")[2])

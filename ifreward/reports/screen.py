@@ -1,0 +1,57 @@
+"""Printing to the terminal, where users' text has to stay text."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ifreward.console import printable
+from ifreward.records.report import Estimate
+
+Cell = str | Text
+
+
+def estimate_text(estimate: Estimate | None, *, interval: bool = True, style: str = "") -> Text:
+    if estimate is None or estimate.value is None:
+        return Text("-", style="dim")
+    text = Text.assemble((_fixed(estimate.value, 3), style))
+    if interval and estimate.low is not None and estimate.high is not None:
+        text.append(f" [{_fixed(estimate.low, 2).strip()}, {_fixed(estimate.high, 2).strip()}]", style="dim")
+    return text
+
+
+def _fixed(value: float, digits: int) -> str:
+    return f"{value: z.{digits}f}"
+
+
+class Screen:
+    def __init__(self) -> None:
+        self._console = Console(markup=False, emoji=False, highlight=False)
+        if not self._console.is_terminal:
+            self._console.width = max(self._console.width, 120)
+
+    def line(self, text: Cell = "", style: str = "") -> None:
+        self._console.print(_cell(text), style=style, soft_wrap=True)
+
+    def table(self, header: Sequence[str] | None, rows: Iterable[Sequence[Cell]], right: Sequence[int] = ()) -> None:
+        """The columns at `right` are aligned to the right. Nothing is cut short: text folds."""
+        rows = list(rows)
+        table = Table(
+            box=box.SIMPLE_HEAD if header else None, show_header=bool(header), pad_edge=False, show_edge=False
+        )
+        for at, name in enumerate(header or [""] * max(map(len, rows), default=0)):
+            figures = any(isinstance(cell, Text) and "[" in cell.plain for row in rows for cell in row[at : at + 1])
+            table.add_column(_cell(name), justify="right" if at in right else "left", overflow="fold", no_wrap=figures)
+        for row in rows:
+            table.add_row(*map(_cell, row))
+        self._console.print(table)
+
+
+def _cell(cell: Cell) -> Text:
+    return cell if isinstance(cell, Text) else Text(printable(cell))
+
+
+def styled(text: str, style: str) -> Text:
+    return Text(printable(text), style=style)

@@ -1,0 +1,139 @@
+"""A run's report, on the terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from ifreward.metrics.bootstrap import MIN_UNITS
+from ifreward.money import dollars
+from ifreward.records.reply import Failure
+from ifreward.records.report import Estimate, Metrics, Report, Usage
+from ifreward.reports.screen import Cell, Screen, estimate_text, styled
+from ifreward.reports.words import MEANINGS, counted, title
+
+_CELL_SLICES = ("category", "composition")
+_SHORT = {
+    "pair_accuracy": "Accuracy",
+    "positive_f1": "Pos. F1",
+    "negative_f1": "Neg. F1",
+    "kendall_tau_b": "Tau-b",
+}
+_MOST_VALUES = 20
+
+
+def show_report(report: Report, screen: Screen) -> None:
+    _heading(report, screen)
+    screen.line()
+    rows = [
+        (
+            styled(title(name), "bold" if not at else ""),
+            estimate_text(each, style="bold" if not at else ""),
+            styled(MEANINGS[name], "dim"),
+        )
+        for at, (name, each) in enumerate(report.overall.items())
+    ]
+    screen.table(None, rows)
+    _other_policy(report, screen)
+    screen.line()
+    _coverage(report, screen)
+    _slices(screen, {name: each for name, each in report.slices.items() if name not in _CELL_SLICES})
+    _slices(screen, {name: each for name, each in report.slices.items() if name in _CELL_SLICES})
+    _training(report, screen)
+    screen.line()
+    screen.line(f"Brackets hold 95% intervals, given where {MIN_UNITS} or more instructions count (n).", "dim")
+    for note in filter(None, [report.benchmark.note, *report.warnings]):
+        screen.line(note, "yellow")
+    screen.line(f"Run: {report.run}")
+
+
+def _heading(report: Report, screen: Screen) -> None:
+    judge, benchmark = report.judge, report.benchmark
+    screen.line(f"{judge.spec} on {benchmark.name}", "bold")
+    instructions = counted(benchmark.total_instructions, "instruction")
+    if benchmark.instructions < benchmark.total_instructions:
+        instructions = f"{benchmark.instructions:,} of {instructions}"
+    screen.line(f"{instructions}, {counted(benchmark.responses, 'response')}, {counted(benchmark.edges, 'edge')}")
+    details = [
+        f"{judge.protocol} protocol",
+        judge.prompt and f"{judge.prompt} prompt",
+        judge.both_orders and "both orders",
+        judge.repeats > 1 and f"{judge.repeats} repeats",
+        f"{report.policy} policy",
+        report.graph == "pareto" and "Pareto graph",
+    ]
+    screen.line(", ".join(each for each in details if isinstance(each, str)))
+
+
+def _other_policy(report: Report, screen: Screen) -> None:
+    other, own = report.other_policy, report.overall.get("kendall_tau_b")
+    if other and own and other.kendall_tau_b.value is not None and own.value is not None:
+        if abs(other.kendall_tau_b.value - own.value) >= 5e-4:
+            screen.line(f"Under --policy {other.policy}, tau-b is {estimate_text(other.kendall_tau_b).plain.strip()}.")
+
+
+def _coverage(report: Report, screen: Screen) -> None:
+    coverage = report.coverage
+    # Rounded down, so that 100% means every request.
+    share = f" ({coverage.read * 1000 // coverage.requests / 10:g}%)" if coverage.requests else ""
+    screen.line(f"Coverage: {coverage.read:,} of {counted(coverage.requests, 'request')} read{share}")
+    for cause, count in coverage.failures.items():
+        screen.line(f"  {count:,} {cause.replace('_', ' ')}. {Failure(cause).advice}", "yellow")
+        if cause in coverage.examples and cause != Failure.CUT_OFF:
+            screen.line(f"    For example: {coverage.examples[cause][:200]}", "dim")
+    for line in _usage(report.usage):
+        screen.line(line)
+
+
+def _usage(usage: Usage) -> Iterator[str]:
+    if usage.input_tokens:
+        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+        reasoning = f" ({usage.reasoning_tokens:,} reasoning)" if usage.reasoning_tokens else ""
+        yield f"Tokens: {usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out{reasoning}"
+    if usage.cost_usd:
+        rate = usage.cost_per_1000_responses
+        yield f"Cost: {dollars(usage.cost_usd)}" + (f", or {dollars(rate)} per 1,000 responses" if rate else "")
+    elif usage.cost_usd is None and usage.latency_seconds:
+        yield "Cost: not known" + ("; give --input-price and --output-price" if usage.input_tokens else "")
+    if usage.latency_seconds:
+        yield f"Latency: median {usage.latency_seconds.median:.2f} s, 95th percentile {usage.latency_seconds.p95:.2f} s"
+
+
+def _slices(screen: Screen, slices: Mapping[str, Mapping[str, Metrics]]) -> None:
+    """Intervals stand beside the main columns only, so that the table fits 80 characters. --json has them all."""
+    slices = {
+        name: values
+        for name, values in slices.items()
+        if len(values) > 1 or name in _CELL_SLICES or name == "instruction_type"
+    }
+    if not slices:
+        return
+    present = list(next(iter(next(iter(slices.values())).values())))
+    ranked = "kendall_tau_b" in present
+    metrics = [name for name in present if name != "mcc" or not ranked]
+    with_interval = metrics[:1] if ranked else metrics[-2:]
+    rows: list[Sequence[Cell]] = []
+    for name, values in slices.items():
+        rows.append([styled(title(name), "bold")])
+        for value, figures in islice(values.items(), _MOST_VALUES):
+            shown = "5+" if (name, value) == ("turns", "5") else value
+            cells = [estimate_text(figures[each], interval=each in with_interval) for each in metrics]
+            rows.append([f"  {shown}", f"{max(figures[each].n for each in metrics):,}", *cells])
+        if len(values) > _MOST_VALUES:
+            rows.append([styled(f"  and {len(values) - _MOST_VALUES:,} more in --json", "dim")])
+    screen.line()
+    screen.table(["", "n", *(f" {_SHORT.get(each) or title(each)}" for each in metrics)], rows, right=[1])
+
+
+def _training(report: Report, screen: Screen) -> None:
+    rows: list[Sequence[Cell]] = []
+    for name, figure in report.training.items():
+        if isinstance(figure, Estimate):
+            shown = figure.value is not None
+            rows += [(title(name), estimate_text(figure), styled(MEANINGS[name], "dim"))] * shown
+        elif curve := {size: each for size, each in figure.items() if each.value is not None}:
+            label = "\n".join(f"Best of {size}" for size in curve)
+            values = styled("\n", "").join(map(estimate_text, curve.values()))
+            rows.append((label, values, styled(MEANINGS[name], "dim")))
+    if rows:
+        screen.line()
+        screen.line("As a training reward", "bold")
+        screen.table(None, rows)

@@ -1,0 +1,43 @@
+"""What the figures are called, and what they mean."""
+
+TITLES = {
+    "kendall_tau_b": "Kendall tau-b",
+    "kendall_tau_b_read": "Tau-b over read edges",
+    "pair_accuracy": "Pair accuracy",
+    "positive_f1": "Positive F1",
+    "negative_f1": "Negative F1",
+    "mcc": "MCC",
+    "self_agreement": "Agreement with itself",
+    "missed_violation_rate": "Missed violations",
+    "false_full_marks": "False full marks",
+    "tie_rate": "Tied edges",
+    "flat_groups": "Flat groups",
+    "wrong_sign_advantage": "Wrong-sign advantage",
+    "gain_captured": "Gain captured",
+    "best_of_n": "Best of n",
+}
+
+MEANINGS = {
+    "kendall_tau_b": "1 ranks as the labels do; 0 is chance",
+    "kendall_tau_b_read": "leaves failed requests out",
+    "pair_accuracy": "edges ordered rightly; a tie is a miss",
+    "positive_f1": "finds followed constraints",
+    "negative_f1": "finds broken constraints",
+    "mcc": "verdicts against labels; 0 is chance",
+    "self_agreement": "pairs of repeats that agree",
+    "missed_violation_rate": "Broken constraints that the judge passes: training cannot push back on these.",
+    "false_full_marks": "Perfect scores that go to a flawed response, which a policy can settle on.",
+    "tie_rate": "Better and worse responses that get the same reward, so GRPO learns nothing from them.",
+    "flat_groups": "Groups whose rewards are all equal though quality differs: GRPO gets no gradient.",
+    "wrong_sign_advantage": "Responses that GRPO would reinforce though they are worse than their group's mean.",
+    "gain_captured": "How much of the way from a random pick to the best one the judge's pick goes.",
+    "best_of_n": "The share of constraints followed by the response that the judge picks among n.",
+}
+
+
+def title(name: str) -> str:
+    return TITLES.get(name) or name.replace("_", " ").capitalize()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,119 @@
+"""The run as a back end sees it: requests out, answers in."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from ifreward import background
+from ifreward.console import Advance
+from ifreward.errors import RunStopped
+from ifreward.judges.bound import BoundJudge
+from ifreward.money import dollars
+from ifreward.records.reply import Answer, Failure
+from ifreward.records.request import Request
+from ifreward.runs.budget import Budget
+from ifreward.runs.reply_log import ReplyLog
+from ifreward.runs.stored import Spending
+
+# A prompt that the judge cannot follow should not be paid for thousands of times.
+_UNREAD_BEFORE_STOP = 50
+_WORTH_STOPPING_FOR = 200
+
+
+class RunFeed:
+    """All but `interrupt` runs on the event loop's thread."""
+
+    def __init__(
+        self,
+        judge: BoundJudge,
+        groups: Iterable[list[Request]],
+        pending: int,
+        log: ReplyLog,
+        spending: Spending,
+        budget: Budget | None,
+        advance: Advance,
+        after_store: Callable[[], None],
+    ) -> None:
+        self._judge, self._log, self._spending, self._budget = judge, log, spending, budget
+        self._pending, self._advance, self._after_store = pending, advance, after_store
+        self._prices = judge.backend.prices()
+        self.groups = self._until_stopped(groups)
+        self.reason: BaseException | None = None
+        self._stopped, self._settled = asyncio.Event(), asyncio.Event()
+        self._held: dict[str, float] = {}
+        self._stored = self._failed = 0
+        self._unread: Counter[Failure] | None = Counter() if judge.backend.paid else None
+
+    @property
+    def has_answers(self) -> bool:
+        return self._spending.answers > 0
+
+    def _until_stopped(self, groups: Iterable[list[Request]]) -> Iterator[list[Request]]:
+        try:
+            for group in groups:
+                if self.reason:
+                    return
+                yield group
+        except Exception as error:
+            self.stop(error)
+
+    def stop(self, reason: BaseException) -> None:
+        self.reason = self.reason or reason
+        self._stopped.set()
+        self._settled.set()
+
+    def interrupt(self, reason: BaseException) -> None:
+        """`stop`, from another thread. The reason is set at once, for a back end that never yields."""
+        self.reason = self.reason or reason
+        background.loop().call_soon_threadsafe(self.stop, reason)
+
+    async def sleep(self, seconds: float) -> None:
+        if seconds > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopped.wait(), seconds)
+        if self.reason:
+            raise RunStopped("The run is stopping.")
+
+    async def admit(self, request: Request) -> bool:
+        while self._budget and not self.reason:
+            allowance = self._budget.allowance(request)
+            if self._budget.fits(allowance):
+                self._held[request.key] = allowance
+                self._budget.held += allowance
+                break
+            if self._held:  # A call in flight may cost less than is held for it.
+                self._settled.clear()
+                await self._settled.wait()
+            else:
+                self.stop(self._budget.exhausted(allowance))
+        return not self.reason
+
+    def store(self, request: Request, answer: Answer) -> None:
+        self._log.append(request.key, request.slot, answer)
+        self._spending.add(answer, self._prices)
+        if self._budget:
+            self._budget.held -= self._held.pop(request.key, 0)
+            self._settled.set()
+        self._stored += 1
+        self._failed += answer.failure is not None
+        self._after_store()
+        self._watch_for_unread(request, answer)
+        failed, spent = self._failed, self._spending.spent
+        self._advance(self._stored, f"{f'{failed:,} failed  ' if failed else ''}{dollars(spent) if spent else ''}")
+
+    def _watch_for_unread(self, request: Request, answer: Answer) -> None:
+        if self._unread is None or not answer.was_generated:
+            return
+        protocol = self._judge.protocol
+        size = len(request.case.constraints if protocol.needs_constraints else request.case.responses)
+        failure = protocol.read(answer, size, "strict").failure
+        if failure is None:
+            self._unread = None
+            return
+        self._unread[failure] += 1
+        if self._unread.total() == _UNREAD_BEFORE_STOP and self._pending - self._stored >= _WORTH_STOPPING_FOR:
+            cause = self._unread.most_common(1)[0][0]
+            self.stop(
+                RunStopped(f"None of the first {_UNREAD_BEFORE_STOP} replies could be read ({cause}). {cause.advice}")
+            )

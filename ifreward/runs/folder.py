@@ -1,0 +1,104 @@
+"""A run on disk: a folder that stands alone."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ifreward.errors import InputError, first_problem
+from ifreward.files import read_bytes, replacing, write_text
+from ifreward.records.benchmark import Instruction
+from ifreward.records.manifest import RUN_FORMAT_VERSION, Manifest
+from ifreward.records.reply import Reply
+from ifreward.runs.reply_log import read_replies
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest_file = path / "manifest.json"
+        self.replies_file = path / "replies.jsonl"
+        self.prompt_file = path / "prompt.template"
+        self._instructions_file = path / "instructions.jsonl"
+        # New instructions wait here until the manifest names their digest, so a kill leaves a matching pair.
+        self._next_instructions_file = path / ".instructions.next"
+
+    def exists(self) -> bool:
+        return self.manifest_file.is_file()
+
+    def check_free(self) -> None:
+        """A new run must not overwrite what is not its own."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file, and a run is a folder. Choose another --out.")
+        for file in (self.replies_file, self._instructions_file, self.prompt_file):
+            if file.exists():
+                raise InputError(f"{self.path} holds {file.name} but no manifest.json. Choose another --out.")
+
+    def manifest(self) -> Manifest:
+        if not self.exists():
+            raise InputError(f"{self.path} is not a run: it has no manifest.json. Name a folder that `eval` made.")
+        try:
+            fields = json.loads(read_bytes(self.manifest_file))
+            version = fields.get("format_version") if isinstance(fields, dict) else None
+            if isinstance(version, int) and version > RUN_FORMAT_VERSION:
+                raise InputError(f"{self.path} has format version {version}, which needs a newer ifreward.")
+            return Manifest.model_validate(fields)
+        except (ValueError, RecursionError) as error:
+            problem = first_problem(error) if isinstance(error, ValidationError) else error
+            raise InputError(f"{self.manifest_file} is damaged ({problem}).") from None
+
+    def instructions(self, manifest: Manifest) -> list[Instruction]:
+        for file in (self._instructions_file, self._next_instructions_file):
+            if file.is_file():
+                lines = read_bytes(file).replace(b"\r\n", b"\n")
+                if hashlib.sha256(lines).hexdigest() == manifest.instructions_sha256:
+                    return [Instruction.model_validate_json(line) for line in lines.split(b"\n") if line]
+        raise InputError(
+            f"{self._instructions_file} is missing or was changed: it does not match the digest in manifest.json. "
+            "Restore it from a copy."
+        )
+
+    def replies(self) -> Iterator[Reply]:
+        return read_replies(self.replies_file)
+
+    def save(self, manifest: Manifest, instructions: Sequence[Instruction] | None = None) -> Manifest:
+        """Write the manifest, and the instructions too if they are given."""
+        if instructions is not None:
+            hasher = hashlib.sha256()
+            with replacing(self._next_instructions_file) as file:
+                for instruction in instructions:
+                    hasher.update(line := instruction.to_line())
+                    file.write(line)
+            manifest = manifest.model_copy(update={"instructions_sha256": hasher.hexdigest()})
+        write_text(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
+        if instructions is not None:
+            self._next_instructions_file.replace(self._instructions_file)
+        return manifest
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The operating system frees the lock when its holder dies."""
+        import filelock
+
+        lock = filelock.FileLock(self.path / ".lock", thread_local=False)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"Another process is writing to the run {self.path}. Wait for it, or stop it.") from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror}. Choose another --out.") from error
+        try:
+            self._finish_interrupted_save()
+            yield
+        finally:
+            lock.release()
+
+    def _finish_interrupted_save(self) -> None:
+        waiting = self._next_instructions_file
+        if waiting.is_file() and self.exists():
+            if hashlib.sha256(read_bytes(waiting)).hexdigest() == self.manifest().instructions_sha256:
+                waiting.replace(self._instructions_file)

@@ -1,0 +1,109 @@
+"""replies.jsonl: append-only, and safe against being killed at any byte."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError, to_json
+
+from ifreward.errors import InputError, RunStopped, first_problem
+from ifreward.records.reply import Answer, Reply, Slot
+
+_SYNC_SECONDS = 2
+_BUFFER = 1 << 20
+
+
+def read_replies(path: Path) -> Iterator[Reply]:
+    """A torn last line is dropped. Damage anywhere else is an error."""
+    try:
+        with path.open("rb", buffering=_BUFFER) as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    yield Reply.model_validate_json(line)
+                except ValidationError as error:
+                    if line.strip() and not (_is_torn(error) and not file.read().strip()):
+                        raise InputError(
+                            f"{path}, line {number} is damaged ({first_problem(error)}). "
+                            "Mend that line, or delete it to have its request asked again."
+                        ) from None
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _is_torn(error: ValidationError) -> bool:
+    return error.errors()[0]["type"] == "json_invalid"
+
+
+class ReplyLog:
+    """Each reply reaches the operating system before the next is stored, so SIGKILL loses none."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            self._file = path.open("a+b", buffering=0)
+            self._size = self._mend_tail()
+        except OSError as error:
+            raise RunStopped(f"Cannot write {path}: {error.strerror}.") from error
+        self._synced = time.monotonic()
+
+    def _mend_tail(self) -> int:
+        start = self._file.seek(0, os.SEEK_END)
+        tail = b""
+        while start and b"\n" not in tail.rstrip():
+            step = min(start, _BUFFER)
+            start = self._file.seek(start - step)
+            tail = self._file.read(step) + tail
+        last = tail.rstrip().rfind(b"\n") + 1
+        try:
+            Reply.model_validate_json(tail[last:])
+        except ValidationError:
+            self._file.truncate(start + last)
+        else:
+            self._file.write(b"" if tail.endswith(b"\n") else b"\n")
+        return self._file.seek(0, os.SEEK_END)
+
+    def append(self, key: str, slot: Slot, answer: Answer) -> None:
+        instruction, (responses, constraint), repeat = slot
+        place = {
+            "instruction": instruction,
+            "responses": responses,
+            "constraint": constraint,
+            "repeat": repeat,
+        }
+        line = _as_line({"key": key} | place | vars(answer))
+        try:
+            written = 0
+            while written < len(line):
+                written += self._file.write(line[written:])
+            self._size += len(line)
+            if time.monotonic() - self._synced > _SYNC_SECONDS:
+                self.sync()
+        except OSError as error:
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            raise RunStopped(f"Cannot write {self._path}: {error.strerror}. Free some space.") from error
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+        self._synced = time.monotonic()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self.sync()
+        self._file.close()
+
+
+def _as_line(fields: dict[str, Any]) -> bytes:
+    fields = {name: value for name, value in fields.items() if value is not None}
+    try:
+        return to_json(fields) + b"\n"
+    except PydanticSerializationError:
+        # Half of a surrogate pair, which JSON can carry and UTF-8 cannot.
+        return json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n"

@@ -1,0 +1,1 @@
+"""Stored replies become verdicts, and verdicts become estimates."""

@@ -1,0 +1,103 @@
+"""One pass over a run's replies: readings under each policy, coverage and usage."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ifreward.protocols import protocol_of
+from ifreward.protocols.base import Reading
+from ifreward.records.benchmark import Instruction
+from ifreward.records.manifest import JudgeInfo, Policy
+from ifreward.records.prices import Prices
+from ifreward.records.reply import TRANSIENT, Question, Reply
+from ifreward.records.report import Coverage
+from ifreward.records.verdicts import Verdicts
+from ifreward.scoring.usage import UsageCounter
+
+Plan = Callable[[Instruction], Collection[Question]]
+
+
+class _Read(NamedTuple):
+    strict: Reading[Any]
+    paper: Reading[Any]
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The instructions that a run has finished asking, each with the judge's verdicts."""
+
+    policy: Policy
+    instructions: Sequence[Instruction]
+    verdicts: Sequence[Verdicts]
+
+
+class ReadRun:
+    """Replies are streamed, and only their verdicts are kept.
+
+    Without a `plan`, an instruction is finished once it has as many replies as its protocol asks for.
+    """
+
+    def __init__(
+        self,
+        replies: Iterable[Reply],
+        judge: JudgeInfo,
+        instructions: Sequence[Instruction],
+        prices: Prices | None = None,
+        plan: Plan | None = None,
+    ) -> None:
+        self.protocol = protocol_of(judge)
+        self.usage = UsageCounter(prices)
+        self._repeats = judge.repeats
+        self._slots: dict[str, dict[Question, list[_Read | None]]] = defaultdict(dict)
+        self._examples: dict[str, str] = {}
+        self._distinct: dict[_Read, _Read] = {}
+        by_id = {instruction.id: instruction for instruction in instructions}
+        planned = {each.id: set(plan(each)) for each in instructions} if plan else {}
+        for reply in replies:
+            question = Question(reply.responses, reply.constraint)
+            instruction = by_id.get(reply.instruction)
+            if instruction and reply.repeat < self._repeats and (not plan or question in planned[instruction.id]):
+                self._take(reply, instruction, question)
+
+        count = (lambda each: len(planned[each.id])) if plan else self.protocol.question_count
+        self._lacking = {each.id: count(each) * self._repeats - len(self._reads(each)) for each in instructions}
+        self.finished = [instruction for instruction in instructions if self._lacking[instruction.id] <= 0]
+
+    def _take(self, reply: Reply, instruction: Instruction, question: Question) -> None:
+        self.usage.add(reply)
+        repeats = self._slots[instruction.id].setdefault(question, [None] * self._repeats)
+        earlier = repeats[reply.repeat]
+        # The last reply stands, except that a failed call never displaces a result.
+        if earlier and reply.failure in TRANSIENT and earlier.strict.failure not in TRANSIENT:
+            return
+        size = self.protocol.size(instruction, question)
+        read = _Read(self.protocol.read(reply, size, "strict"), self.protocol.read(reply, size, "paper"))
+        repeats[reply.repeat] = self._distinct.setdefault(read, read)
+        if reply.failure and reply.detail:
+            self._examples[reply.failure] = reply.detail
+
+    def _reads(self, instruction: Instruction) -> list[_Read]:
+        return [read for repeats in self._slots[instruction.id].values() for read in repeats if read]
+
+    def readings(self, instruction: Instruction, policy: Policy) -> dict[Question, list[Reading[Any]]]:
+        return {
+            question: [getattr(read, policy) for read in repeats if read]
+            for question, repeats in self._slots[instruction.id].items()
+        }
+
+    def judged(self, policy: Policy) -> Judged:
+        answered = ((instruction, self.readings(instruction, policy)) for instruction in self.finished)
+        return Judged(policy, self.finished, list(self.protocol.conclude(answered, policy)))
+
+    def coverage(self, policy: Policy) -> Coverage:
+        causes = Counter(getattr(read, policy).failure for each in self.finished for read in self._reads(each))
+        failures = {str(cause): count for cause, count in causes.most_common() if cause}
+        return Coverage(
+            requests=causes.total(),
+            read=causes[None],
+            failures=dict(sorted(failures.items(), key=lambda item: (-item[1], item[0]))),
+            examples={cause: self._examples[cause] for cause in sorted(failures) if cause in self._examples},
+            pending_requests=sum(max(0, count) for count in self._lacking.values()),
+            unfinished_instructions=len(self._lacking) - len(self.finished),
+        )

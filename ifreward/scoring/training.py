@@ -1,0 +1,82 @@
+"""What a trainer would feel. A response's true quality is its share of constraints followed."""
+
+from collections.abc import Sequence
+from math import fsum, nan
+
+import numpy as np
+
+from ifreward.metrics.arrays import Floats, ratio
+from ifreward.metrics.bootstrap import Bootstrap, Draws
+from ifreward.metrics.ranking import TIED
+from ifreward.metrics.selection import advantage_signs, best_of_n
+from ifreward.metrics.verification import FALSE_PASS, TRUE_FAIL
+from ifreward.records.benchmark import Instruction
+from ifreward.records.verdicts import Verdicts
+from ifreward.scoring.tally import Tally, counted_cells
+
+_Rate = tuple[float, float]
+"""One instruction's part of a rate's numerator and denominator."""
+
+
+def training_figures(tally: Tally, bootstrap: Bootstrap, *, pointwise: bool) -> dict[tuple[str, ...], Draws]:
+    def rate(parts: Floats | Sequence[Sequence[float]]) -> Draws:
+        counts = np.array(parts, dtype=float).reshape(-1, 2)
+        return bootstrap.pooled(counts, [lambda totals: ratio(totals[..., 0], totals[..., 1])], bootstrap.everything)[0]
+
+    figures: dict[tuple[str, ...], Draws] = {}
+    if tally.has_cells:
+        passed, caught = tally.confusion[:, FALSE_PASS], tally.confusion[:, TRUE_FAIL]
+        figures["missed_violation_rate",] = rate(np.column_stack([passed, passed + caught]))
+        figures["false_full_marks",] = rate([_false_full_marks(*pair) for pair in tally.pairs])
+    if pointwise:
+        return figures
+
+    edges = tally.outcomes.sum(axis=1)
+    scores = [_with_unscored_last(verdicts.scores) for _, verdicts in tally.pairs]
+    flat = np.array([len(set(each)) == 1 for each in scores])
+    figures["tie_rate",] = rate(np.column_stack([tally.outcomes[:, TIED], edges]))
+    figures["flat_groups",] = rate(np.column_stack([flat * (edges > 0), edges > 0]))
+
+    qualities = [_quality(instruction) for instruction, _ in tally.pairs]
+    groups = list(zip(scores, qualities, strict=True))
+    figures["wrong_sign_advantage",] = rate([_wrong_signs(*group) for group in groups])
+    largest = max((len(each) for each in scores), default=0)
+    sizes = [2**power for power in range(max(3, (largest - 1).bit_length()) + 1)]
+    picks = [best_of_n(each, quality, sizes) if quality else [nan] * len(sizes) for each, quality in groups]
+    gains = [
+        (pick[-1] - pick[0], max(quality) - pick[0]) if len(set(quality)) > 1 else (0, 0)
+        for pick, quality in zip(picks, qualities, strict=True)
+    ]
+    figures["gain_captured",] = rate(gains)
+    curve = bootstrap.means(np.array(picks, dtype=float).reshape(-1, len(sizes)), bootstrap.everything)
+    return figures | {("best_of_n", str(size)): draws for size, draws in zip(sizes, curve, strict=True)}
+
+
+def _quality(instruction: Instruction) -> list[float]:
+    """Empty unless every response has a label."""
+    known = [[label for label in response.labels or () if label is not None] for response in instruction.responses]
+    return [fsum(labels) / len(labels) for labels in known] if all(known) else []
+
+
+def _with_unscored_last(scores: Sequence[float | None]) -> list[float]:
+    """Just under the lowest score: last in every pick, and with little pull on the group's mean."""
+    read = [score for score in scores if score is not None] or [0.0]
+    last = min(read) - 1e-6 * max(max(read) - min(read), abs(min(read)), 1e-6)
+    return [last if score is None else score for score in scores]
+
+
+def _false_full_marks(instruction: Instruction, verdicts: Verdicts) -> _Rate:
+    flawed = [
+        False in response.labels
+        for response, cells in zip(instruction.responses, verdicts.cells or (), strict=False)
+        if response.labels and None not in response.labels and all(counted_cells(response.labels, cells))
+    ]
+    return sum(flawed), len(flawed)
+
+
+def _wrong_signs(scores: Sequence[float], quality: Sequence[float]) -> _Rate:
+    if not quality:
+        return 0, 0
+    signs = zip(advantage_signs(scores), advantage_signs(quality), strict=True)
+    pushed_up = [true for judged, true in signs if judged > 0]
+    return pushed_up.count(-1), len(pushed_up)
