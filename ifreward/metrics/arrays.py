@@ -9,7 +9,7 @@ Bools = NDArray[np.bool_]
 def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = np.nan) -> Floats:
     """top / bottom, and `undefined` where bottom is 0."""
     top, bottom = np.broadcast_arrays(np.asarray(top, dtype=float), np.asarray(bottom, dtype=float))
-    result = np.full(top.shape, undefined)
+    result = np.full(top.shape, undefined, dtype=float)
     np.divide(top, bottom, out=result, where=bottom != 0)
     return result
 

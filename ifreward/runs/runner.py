@@ -132,7 +132,7 @@ class Runner:
         return None if limit is None else Budget(limit, self.judge, self.stored.spending, price_factor)
 
     def _ask_now(self, instructions: Sequence[Instruction], replies: ReplyLog, total: int, pending: int) -> None:
-        with progress_bar(self.judge.backend.spec, total, shown=self.options.progress) as advance:
+        with progress_bar("Judging", total, shown=self.options.progress) as advance:
             feed = RunFeed(
                 self.judge,
                 self.pending(instructions),

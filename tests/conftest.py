@@ -1,0 +1,58 @@
+import json
+import os
+import re
+from dataclasses import dataclass
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from ifreward.cli import main
+from tests.support.shared import SHARED, skip_or_fail
+
+# Tests reach loopback and the package cache only.
+os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true")
+for name in [name for name in os.environ if re.search(r"_(API_KEY|API_BASE|BASE_URL)$", name)]:
+    del os.environ[name]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Runs and downloads land in the test's own folder, and a download goes to a closed loopback port."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IFREWARD_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("IFREWARD_MIRROR", "http://127.0.0.1:9")
+
+
+@pytest.fixture
+def real_data():
+    """A folder of other people's public data, which the project may read and never contain."""
+    if not SHARED.is_dir():
+        skip_or_fail(f"needs real data in {SHARED}")
+    return SHARED
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli():
+    """Run the command line in this process. An unexpected exception fails the test."""
+
+    def run(*arguments, code=0):
+        result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+        assert result.exit_code == code, result.stderr
+        return Outcome(result.exit_code, result.stdout, result.stderr)
+
+    return run
