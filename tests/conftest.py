@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from ifreward.cli import main
+from tests.support.provider import Provider
 from tests.support.shared import SHARED, skip_or_fail
 
 # Tests reach loopback and the package cache only.
@@ -56,3 +57,18 @@ def cli():
         return Outcome(result.exit_code, result.stdout, result.stderr)
 
     return run
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Start loopback providers. Retries do not wait long."""
+    monkeypatch.setattr("ifreward.backends.remote.base.FIRST_BACKOFF_SECONDS", 0.002)
+    servers = []
+
+    def start(*arguments, kind=Provider, **keywords):
+        servers.append(kind(*arguments, **keywords))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()

@@ -12,7 +12,7 @@ from ifreward.errors import InputError, first_problem
 from ifreward.files import read_bytes, replacing, write_text
 from ifreward.records.benchmark import Instruction
 from ifreward.records.manifest import RUN_FORMAT_VERSION, Manifest
-from ifreward.records.reply import Reply
+from ifreward.records.reply import TRANSIENT, Reply
 from ifreward.runs.reply_log import read_replies
 
 
@@ -34,7 +34,7 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, and a run is a folder. Choose another --out.")
         for file in (self.replies_file, self._instructions_file, self.prompt_file):
-            if file.exists():
+            if file.exists() and not self.exists():
                 raise InputError(f"{self.path} holds {file.name} but no manifest.json. Choose another --out.")
 
     def manifest(self) -> Manifest:
@@ -63,6 +63,13 @@ class RunFolder:
 
     def replies(self) -> Iterator[Reply]:
         return read_replies(self.replies_file)
+
+    def holds_no_result(self) -> bool:
+        return all(reply.failure in TRANSIENT and not reply.was_generated for reply in self.replies())
+
+    def clear(self) -> None:
+        for file in (self.replies_file, self.prompt_file, self._instructions_file, self.manifest_file):
+            file.unlink(missing_ok=True)
 
     def save(self, manifest: Manifest, instructions: Sequence[Instruction] | None = None) -> Manifest:
         """Write the manifest, and the instructions too if they are given."""

@@ -58,7 +58,10 @@ class Runner:
     def load(self) -> None:
         """Read what the folder holds now."""
         judge, folder = self.judge, self.folder
-        if folder.exists():
+        changed = folder.exists() and locate.changes(folder, self._identity, same_judge=self.options.same_judge)
+        # A first try with a wrong name or setting bought nothing, and must not stand in the way of the next.
+        self._replaces = bool(changed) and not read_jobs(folder.path) and folder.holds_no_result()
+        if folder.exists() and not self._replaces:
             locate.check_same(folder, self._identity, same_judge=self.options.same_judge)
             self.manifest = folder.manifest()
             judge.backend.resume(self.manifest.judge.settings)
@@ -91,6 +94,8 @@ class Runner:
                 self._prepare()  # A missing key should leave no folder behind.
             stack.enter_context(self.folder.locked())
             self.load()
+            if self._replaces:
+                self.folder.clear()
             try:
                 yield
             except RunStopped as stop:

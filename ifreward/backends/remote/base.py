@@ -7,7 +7,7 @@ import time
 from abc import abstractmethod
 from typing import Any, ClassVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential, wait_random
 
 from ifreward.backends.base import Backend, Feed, rough_tokens
 from ifreward.backends.remote.faults import CallFailed, Unreachable
@@ -42,7 +42,7 @@ class RemoteBackend(Backend):
         self._throttle = Throttle(self.concurrency, options.rpm, options.tpm)
         self._answered = False
         self._failed_in_a_row = self._output_tokens = 0
-        self._backoff = wait_exponential_jitter(FIRST_BACKOFF_SECONDS, max=60, jitter=FIRST_BACKOFF_SECONDS)
+        self._backoff = wait_exponential(FIRST_BACKOFF_SECONDS, max=60) + wait_random(0, FIRST_BACKOFF_SECONDS)
 
     def identity(self) -> dict[str, Any]:
         # A hidden part of a path may be what tells two endpoints apart, so its digest stands in for it.

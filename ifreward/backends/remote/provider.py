@@ -83,11 +83,21 @@ class Provider(ChatBackend):
         if key or missing:
             self.connection["api_key"] = key or "EMPTY"  # A local server needs none, but the client insists.
         if self.options.base_url:
-            url, login = split_login(self.urls[0])
-            url, _, query = url.partition("?")
-            self.connection["api_base"] = url.rstrip("/").removesuffix("/chat/completions")
-            self.connection |= {"extra_headers": login} if login else {}
-            self.connection |= {"extra_query": dict(parse_qsl(query))} if query else {}
+            self.connection |= self._address()
+
+    def _address(self) -> dict[str, Any]:
+        url, login = split_login(self.urls[0])
+        url, mark, query = url.partition("?")
+        url = url.rstrip("/").removesuffix("/chat/completions")
+        address: dict[str, Any] = {"api_base": url + mark + query} | ({"extra_headers": login} if login else {})
+        if query and self.route[1] == "openai":
+            # litellm would append the endpoint's path to the query.
+            from openai import AsyncOpenAI
+
+            key = self.connection.get("api_key")
+            client = AsyncOpenAI(base_url=url, api_key=key, default_query=dict(parse_qsl(query)), max_retries=0)
+            address |= {"api_base": url, "client": client}
+        return address
 
     def _missing_keys(self) -> list[str]:
         provider = self.route[1]

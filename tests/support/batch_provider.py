@@ -1,0 +1,59 @@
+"""OpenAI's files and batches endpoints on loopback."""
+
+import json
+
+from aiohttp import web
+
+from tests.support.provider import Provider, completion, error, right_answer
+
+
+def answered(line):
+    body = completion(right_answer(line["body"]["messages"][-1]["content"]))
+    return {"custom_id": line["custom_id"], "response": {"status_code": 200, "body": body}, "error": None}
+
+
+class BatchProvider(Provider):
+    def __init__(self):
+        self.files, self.jobs, self.loses_start_reply = {}, {}, False
+        super().__init__(
+            routes=[
+                web.post("/v1/files", self._upload),
+                web.get("/v1/files/{id}/content", self._content),
+                web.post("/v1/batches", self._start),
+                web.get("/v1/batches", self._list),
+                web.get("/v1/batches/{id}", self._retrieve),
+            ]
+        )
+
+    def lines(self, job_id):
+        return [json.loads(line) for line in self.files[self.jobs[job_id]["input_file_id"]].splitlines()]
+
+    def finish(self, job_id, output=None, errors=(), status="completed"):
+        output = [answered(line) for line in reversed(self.lines(job_id))] if output is None else output
+        self.jobs[job_id]["status"] = status
+        for name, lines in (("output_file_id", output), ("error_file_id", errors)):
+            if lines:
+                self.jobs[job_id][name] = self._keep("".join(json.dumps(line) + "\n" for line in lines).encode())
+
+    def _keep(self, data):
+        self.files[file_id := f"file-{len(self.files)}"] = data
+        return file_id
+
+    async def _upload(self, request):
+        data = (await request.post())["file"].file.read()
+        fields = {"object": "file", "created_at": 1, "filename": "f", "purpose": "batch", "status": "processed"}
+        return web.json_response({"id": self._keep(data), "bytes": len(data)} | fields)
+
+    async def _content(self, request):
+        return web.Response(body=self.files[request.match_info["id"]])
+
+    async def _start(self, request):
+        job = await request.json() | {"id": f"batch_{len(self.jobs)}", "object": "batch", "created_at": 1}
+        self.jobs[job["id"]] = job | {"status": "in_progress"}
+        return error(502, "Bad gateway") if self.loses_start_reply else web.json_response(self.jobs[job["id"]])
+
+    async def _list(self, request):
+        return web.json_response({"object": "list", "data": list(self.jobs.values()), "has_more": False})
+
+    async def _retrieve(self, request):
+        return web.json_response(self.jobs[request.match_info["id"]])
