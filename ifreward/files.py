@@ -11,25 +11,25 @@ from ifreward.errors import InputError
 MAX_FILE_BYTES = 2 * 1024**3
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than the limit of 2 GiB. Split it.")
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is larger than the limit of {limit // 1024**2:,} MiB.")
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot read {path!s:.300}: {error.strerror}.") from error
 
 
 def decode(data: bytes, path: Path) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
 
 
 @contextmanager

@@ -24,10 +24,9 @@ def load_prompt(options: JudgeOptions, protocol: str) -> tuple[Prompt, str]:
         card = catalogue.card_named(catalogue.PAPER_BENCHMARK)
         name, source = "paper", read_text(download.pull_file(card, paper_prompt.FILES[protocol]))
     else:
-        path = Path(options.prompt).expanduser()
-        if path.is_file() and path.stat().st_size > MAX_PROMPT_BYTES:
-            raise InputError(f"{path} is larger than the limit of 1 MiB for a prompt.")
-        name, source = options.prompt, read_text(path)
+        if "{{" in options.prompt or "\n" in options.prompt:
+            raise InputError("The prompt is given as a file, not as text. Save the template, and give its path.")
+        name, source = options.prompt, read_text(Path(options.prompt).expanduser(), MAX_PROMPT_BYTES)
 
     if not paper_prompt.is_paper_prompt(source):
         scale = (options.scale or DEFAULT_SCALE) if protocol == "score" else None
@@ -35,4 +34,6 @@ def load_prompt(options: JudgeOptions, protocol: str) -> tuple[Prompt, str]:
     prompt = PaperPrompt(name, source)
     if options.protocol not in (None, prompt.protocol):
         raise InputError(f"{name} is a prompt for the {prompt.protocol} protocol, not for {options.protocol}.")
+    if options.show_checklist and prompt.protocol != "checklist":
+        raise InputError(f"The prompt {name} has no place for the constraints. Leave --show-checklist out.")
     return prompt, prompt.protocol

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable
 from os import PathLike, fspath
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
@@ -77,15 +78,17 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except ValidationError as error:
         name = str(next(iter(error.errors()[0]["loc"]), "input_price"))
         raise InputError(f"{where(name)}: {first_problem(error)}.") from None
+    if re.search(r"\{\{|\n", fields.get("prompt", "")):
+        raise InputError(f"{where('prompt')}: prompt: save the template in a file, and give its path.")
     return with_paths_from(path.parent, fields)
 
 
 def with_paths_from(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
     """Relative paths in `spec` and `prompt`, read as starting from `folder`."""
     fields = dict(fields)
-    if (match := _PATH_SPEC.fullmatch(fields["spec"])) and (folder / match[2]).exists():
+    if (match := _PATH_SPEC.fullmatch(fields["spec"])) and lexists(folder / match[2]):
         if match[1] != "py:" or match[3]:
             fields["spec"] = f"{match[1]}{folder / match[2]}{match[3] or ''}"
-    if fields.get("prompt") not in (None, "paper"):
+    if fields.get("prompt") and fields["prompt"].lower() != "paper":
         fields["prompt"] = str(folder / Path(fields["prompt"]).expanduser())
     return fields

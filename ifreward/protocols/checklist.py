@@ -32,7 +32,7 @@ class Checklist(Protocol[Cells]):
         return _reading((*followed, *[None] * (size - len(followed))))
 
     def read_text(self, text: str, size: int) -> Reading[Cells]:
-        found = self._numbered(text, size)
+        found = self._numbered(text)
         return _reading(tuple(found[at][0] if at in found else None for at in range(1, size + 1)))
 
     def read_value(self, value: Value, size: int) -> Reading[Cells]:
@@ -42,17 +42,15 @@ class Checklist(Protocol[Cells]):
 
     def reasons(self, answer: Answer, size: int) -> list[str]:
         """What the judge wrote about each constraint."""
-        found = self._numbered(without_reasoning(answer.text or ""), size)
+        found = self._numbered(without_reasoning(answer.text or ""))
         return [found[at][1] if at in found else "" for at in range(1, size + 1)]
 
-    def _numbered(self, text: str, size: int) -> Numbered:
+    def _numbered(self, text: str) -> Numbered:
         # The format that was asked for comes first: the other may be quoted from the response.
         readers = [numbered_verdicts, paper_checklist.numbered_verdicts]
         if self.judge.reply_format == "paper" or paper_checklist.is_their_format(text):
             readers.reverse()
-        found = readers[0](text) or readers[1](text)
-        # Counted from 0, every verdict would land on its neighbour's constraint.
-        return {} if 0 in found and size not in found else found
+        return readers[0](text) or readers[1](text)
 
     def conclude(self, answered: Iterable[tuple[Instruction, Readings[Cells]]], policy: Policy) -> Iterator[Verdicts]:
         for instruction, readings in answered:

@@ -1,6 +1,7 @@
 """Reading `{"verdicts": [{"id": 1, "reason": "...", "followed": true}]}`, well formed or not."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ifreward.protocols.json_in_text import last_field, plain
@@ -11,10 +12,14 @@ Numbered = dict[int, tuple[bool, str]]
 _TRUTH = dict.fromkeys(("true", "yes", "y", "1", "followed", "pass", "是"), True) | dict.fromkeys(
     ("false", "no", "n", "0", "not followed", "fail", "否"), False
 )
-_NUMBER = re.compile(r"\D{0,12}(\d{1,6})(?:\.0*)?")
+_NUMBER = re.compile(r"(?!-)\D{0,12}(\d{1,6})(?:\.0*)?")
 # An escaped quotation mark shows that a field is only quoted inside a reason.
-_LOOSE_FIELD = re.compile(r"""(?<![\w\\])(id|followed)["'*]*\s*[:=]\s*["'*]*([\w ]{1,14})""", re.IGNORECASE)
-_LOOSE_START = re.compile(r"""verdicts["']?\s*:""", re.IGNORECASE)
+_LOOSE_FIELD = re.compile(
+    r"""(?<![\w\\])(?<!not )(id|followed)["'*]*+\s*+[:=][\s"'*]*+(\d++\.\d+|\d++(?! of )|\w[\w ]{0,13})""",
+    re.IGNORECASE,
+)
+_LOOSE_START = re.compile(r"""verdicts["']?\s*+:\s*+\[""", re.IGNORECASE)
+_BRACE = re.compile(r"[{}]")
 
 
 def numbered_verdicts(text: str) -> Numbered:
@@ -25,6 +30,8 @@ def numbered_verdicts(text: str) -> Numbered:
     found: Numbered = {}
     for entry in (*pairs, *_loose_entries(rest)):
         number = _NUMBER.fullmatch(plain(str(entry.get("id"))).strip())
+        if number and not int(number[1]):
+            return {}  # Counted from 0, every verdict would land on its neighbour's constraint.
         if number and (followed := truth(entry.get("followed"))) is not None:
             found[int(number[1])] = (followed, str(entry.get("reason") or ""))
         elif number:
@@ -36,13 +43,15 @@ def truth(value: Any) -> bool | None:
     return _TRUTH.get(plain(str(value)).strip(" .").lower())
 
 
-def _loose_entries(text: str) -> list[dict[str, str]]:
-    """Broken JSON still names its fields. Whichever of the two comes first opens each entry."""
-    fields = [(name.lower(), value) for name, value in _LOOSE_FIELD.findall(text)]
-    entries: list[dict[str, str]] = []
-    for name, value in fields:
-        if name == fields[0][0]:
-            entries.append({})
-        # A field given twice for one number leaves no way to tell which is meant.
-        entries[-1][name] = "" if entries[-1].get(name, value) != value else value
-    return [entry for entry in entries if len(entry) == 2]
+def _loose_entries(text: str) -> Iterator[dict[str, str]]:
+    """Broken JSON still names its fields. No entry spans a brace, or a verdict could land on a neighbour."""
+    for part in _BRACE.split(text):
+        fields = [(name.lower(), value) for name, value in _LOOSE_FIELD.findall(part)]
+        opener = "followed" if fields and (fields[0][0], fields[-1][0]) == ("followed", "id") else "id"
+        entries: list[dict[str, str]] = [{}]
+        for name, value in fields:
+            if name == opener:
+                entries.append({})
+            # A field given twice for one number leaves no way to tell which is meant.
+            entries[-1][name] = "" if entries[-1].get(name, value) != value else value
+        yield from (entry for entry in entries if len(entry) == 2)

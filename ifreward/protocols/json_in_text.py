@@ -10,6 +10,13 @@ _OPENING = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(
     strict=False, object_pairs_hook=lambda pairs: {name.strip().lower(): value for name, value in pairs}
 )
+# A reason may hold unescaped quotation marks, so it ends at one that a field's punctuation follows.
+_REASON = re.compile(
+    r"""(["'])(?:reason(?:ing)?|explanation|evidence|analysis|rationale|justification|comment)\1\s*+:\s*+(["'])"""
+    r"""(?>(?:\\.|(?!\2)[^\\])*)(?>(?:\2(?!\s*+[,:}"']|[ \t]*+[\r\n])(?:(?!\2)[^{}\n])*(?=\2))*)\2""",
+    re.IGNORECASE | re.DOTALL,
+)
+_MAX_BROKEN = 2000
 _PLAIN_MARKS = str.maketrans("“”‘’【】−", "\"\"''[]-")
 
 
@@ -21,12 +28,13 @@ class Found(NamedTuple):
 
 def json_objects(text: str) -> Iterator[Found]:
     """The outermost valid objects, in order, with their names in lower case."""
-    at = 0
-    while opening := _OPENING.search(text, at):
+    at = broken = 0
+    # Each failure costs a pass over the text, and a model caught in a loop writes thousands.
+    while broken < _MAX_BROKEN and (opening := _OPENING.search(text, at)):
         try:
             fields, at = _DECODER.raw_decode(text, opening.start())
         except ValueError:
-            at = opening.start() + 1
+            at, broken = opening.start() + 1, broken + 1
         except RecursionError:
             return
         else:
@@ -36,13 +44,14 @@ def json_objects(text: str) -> Iterator[Found]:
 def last_field(text: str, name: str) -> tuple[Any, str]:
     """The field `name` of the last object that has it, and the text after that object.
 
-    Without one: None and all of the text. What comes back as text has its marks made plain.
+    Without one: None and all of the text. What comes back as text has its marks made plain, and lacks
+    the reasons of any broken object, because they may quote a verdict from the response.
     """
     value, end = None, 0
     for found in json_objects(text):
         if name in found.fields:
             value, end = found.fields[name], found.end
-    return value, plain(text[end:])
+    return value, _REASON.sub("", plain(text[end:]))
 
 
 def plain(text: str) -> str:

@@ -33,7 +33,7 @@ _PAPER_SEED = 42
 
 
 def margin_of(spelling: str) -> Margin | None:
-    return _MARGINS.get(re.sub(r"[\s*\\]|RESPONSE", "", spelling.upper()).replace("≫", ">>"))
+    return _MARGINS.get(re.sub(r"[\s*\\]|RESPONSE|ASSISTANT", "", spelling.upper()).replace("≫", ">>"))
 
 
 def sign(margin: float) -> int:

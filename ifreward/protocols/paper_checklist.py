@@ -6,15 +6,18 @@ from ifreward.protocols.checklist_json import Numbered
 
 _OPEN, _CLOSE = "-开始]", "-结束]"
 _FOLLOWED = ("人工智能助手的回复满足了该要求", "[[满足该要求]]")
-_BLOCK_HEAD = re.compile(r"\[检查项\d+\Z")
+_USUAL = {_FOLLOWED[0]: True, "人工智能助手的回复没有满足该要求": False}
+_BLOCK_HEAD = re.compile(r"\[检查项(\d+)\Z")
 _BLOCK_BODY = re.compile(r"\s*\n要求：")
-_BLOCK_END = re.compile(r"\n\[检查项\d+-结束\]")
+_BLOCK_END = re.compile(r"\n\[检查项(\d+)-结束\]")
 
-_MARKER = re.compile(r"查[项項]\s*(\d{1,6})\s*[-－—–_]?\s*(?:([开開]始)|[结結]束)\s*[\]】］]")
+_MARKER = re.compile(r"查[项項]\s*+(\d{1,6})\s*+[-－—–_]?\s*+(?:([开開]始)|[结結]束)\s*[\]】］]")
 _CONCLUSION = re.compile(r"[论論](?<=[结結].)[\s*]*[:：]")
 _ANALYSIS = re.compile(r"分析[\s*]*[:：]")
 _BRACKETED = re.compile(r"[\[【［]\s*[\[【［]([^\]】］]{1,60})")
-_MET = re.compile(r"((?:没有?|沒有?|未|不|无法|無法|部分)(?:能够?|能夠?)?(?:完全)?)?[满滿]足")
+_MET = re.compile(r"[满滿]足")
+_DENIAL = re.compile(r"(?:[没沒]有?|未|不|[无無]法|[难難]以|部分)[能够夠被得到完全充分很好严嚴格真正太地]{0,6}\Z")
+_DOUBT = re.compile(r"[没沒未不无無非否][^，,。.；;]*\Z")
 
 
 def is_their_format(text: str) -> bool:
@@ -32,7 +35,8 @@ def read_by_their_rules(text: str) -> list[bool]:
         analysis = block.find("\n分析：")
         conclusion = block.find("\n结论：", analysis) if analysis >= 0 else -1
         end = _BLOCK_END.search(block, conclusion) if conclusion >= 0 else None
-        if not (end and _BLOCK_HEAD.search(before[-16:]) and _BLOCK_BODY.match(block)):
+        head = _BLOCK_HEAD.search(before[-16:])
+        if not (head and end and head[1] == end[1] and _BLOCK_BODY.match(block)):
             return []
         said = block[conclusion : end.start()].rpartition("</think>")[2]
         followed.append(_FOLLOWED[0] in said or _FOLLOWED[1] in said)
@@ -45,13 +49,24 @@ def numbered_verdicts(text: str) -> Numbered:
     parts = _MARKER.split(text)
     for number, opens, block in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         *before, conclusion = _CONCLUSION.split(block)
-        if opens and before and (followed := _met(conclusion)) is not None:
+        if not (opens and before):
+            continue
+        if not int(number):
+            return {}  # Counted from 0, every verdict would land on its neighbour's constraint.
+        if (followed := _met(conclusion)) is None:
+            found.pop(int(number), None)
+        else:
             found[int(number)] = (followed, _ANALYSIS.split(before[-1], 1)[-1][:-1].strip())
     return found
 
 
 def _met(conclusion: str) -> bool | None:
+    """None where a negation in the same clause may or may not belong to "met"."""
     bracketed = _BRACKETED.findall(conclusion)
     said = bracketed[-1] if bracketed else conclusion.strip().partition("\n")[0]
-    negations = _MET.findall("".join(said.split()))
-    return not any(negations) if negations else None
+    if said in _USUAL:
+        return _USUAL[said]
+    leads = [lead[-20:] for lead in _MET.split("".join(said.replace("*", "").split()))[:-1]]
+    if any(map(_DENIAL.search, leads)):
+        return False
+    return True if leads and not any(map(_DOUBT.search, leads)) else None

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Sequence
 from string import Formatter
 
@@ -33,9 +34,13 @@ class PaperPrompt(Prompt):
         super().__init__(name, _assigned_string(name, file_text))
         self.file_text = file_text
         try:
-            fields = {field for _, field, _, _ in Formatter().parse(self.source) if field is not None}
+            parts = [part[1:] for part in Formatter().parse(self.source) if part[1] is not None]
         except ValueError as error:
             raise InputError(f"{name}: {_VARIABLE} is not a format string: {error}.") from error
+        fields = {str(field) for field, _, _ in parts}
+        for field, layout, conversion in parts:
+            if layout or conversion:
+                raise InputError(f"{name}: the field {field!r:.40} is not a plain name. Double any literal brace.")
         self.protocol = next((key for key, own in _OWN_FIELDS.items() if fields - _CONTEXT_FIELDS == own), "")
         if not self.protocol:
             raise InputError(
@@ -59,7 +64,8 @@ class PaperPrompt(Prompt):
 
 def _assigned_string(name: str, file_text: str) -> str:
     try:
-        statements = ast.parse(file_text).body
+        with warnings.catch_warnings(action="ignore"):  # About escapes such as \d, which stay as they are.
+            statements = ast.parse(file_text).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line = getattr(error, "lineno", None) or 1
         raise InputError(f"{name}, line {line}: this is not valid Python.") from error

@@ -19,6 +19,13 @@ from ifreward.records.manifest import ReplyFormat
 from ifreward.records.request import Case, Chat
 
 BUILT_IN = "built-in"
+_OWNERS = {
+    "response_a": "pairwise",
+    "response_b": "pairwise",
+    "responses": "rank",
+    "scale_low": "score",
+    "scale_high": "score",
+}
 
 
 class Prompt(ABC):
@@ -83,7 +90,7 @@ class TemplatePrompt(Prompt):
             line = self.source.count("\n", 0, place.end() if place else 0) + 1
             raise InputError(
                 f"{self.name}, line {line}: the {protocol.name} protocol has no variable {unknown!r}. "
-                + suggest(unknown, known)
+                + (f"It belongs to --protocol {_OWNERS[unknown]}." if unknown in _OWNERS else suggest(unknown, known))
             )
         for needed in protocol.shows:
             if needed not in self._used:
@@ -111,7 +118,7 @@ class TemplatePrompt(Prompt):
     def render(self, case: Case) -> Chat:
         try:
             return [{"role": "user", "content": self._template.render(self._variables(case))}]
-        except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+        except Exception as error:  # A template can raise whatever an expression can.
             raise InputError(f"{self.name} cannot be filled in: {error}.") from error
 
 

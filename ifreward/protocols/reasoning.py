@@ -1,10 +1,11 @@
 """Separating a model's answer from the reasoning before it."""
 
 import re
+from bisect import bisect
 
 from ifreward.protocols.json_in_text import json_objects
 
-_TAG = re.compile(r"<\s*(/?)\s*(?:seed:)?(?:think|thinking|thought|reasoning)\s*>", re.IGNORECASE)
+_TAG = re.compile(r"<\s*+(/?)\s*+(?:seed:)?(?:think|thinking|thought|reasoning)\s*+>", re.IGNORECASE)
 # Other families' marks, as they arrive when a server has no reasoning parser.
 _OTHER_MARKS = {
     "[THINK]": "<think>",
@@ -35,8 +36,8 @@ def _real_tags(text: str) -> list[re.Match[str]]:
     """A judge that quotes a tag from the response, in prose or in its JSON, opens and closes nothing."""
     tags = [tag for tag in _TAG.finditer(text) if not _is_quoted(text, tag)]
     if tags and '"' in text[tags[0].end() :] and "{" in text[: tags[-1].start()]:
-        spans = [(found.start, found.end) for found in json_objects(text)]
-        tags = [tag for tag in tags if not any(start < tag.start() < end for start, end in spans)]
+        bounds = [bound for found in json_objects(text) for bound in (found.start, found.end)]
+        tags = [tag for tag in tags if bisect(bounds, tag.start()) % 2 == 0]
     return tags
 
 
