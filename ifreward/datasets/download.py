@@ -51,11 +51,13 @@ def _fetch(url: str, title: str) -> bytearray:
     data = bytearray()
     with (
         urlopen(url, timeout=30) as reply,
-        progress_bar(title, reply.length, shown=True, in_bytes=True) as advance,
+        progress_bar(title, getattr(reply, "length", None), shown=True, in_bytes=True) as advance,
     ):
         while chunk := reply.read(1 << 18):
             data += chunk
             if len(data) > MAX_FILE_BYTES:
                 raise ValueError("it is larger than 2 GiB")
             advance(len(data), "bytes")
+        if getattr(reply, "length", None):  # What is left of the announced length.
+            raise ValueError(f"it broke off after {len(data):,} bytes")
     return data

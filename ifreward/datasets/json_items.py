@@ -99,8 +99,9 @@ def _syntax_error(path: Path, data: bytes, start: int, size: int, error: Excepti
     """The standard library's parser words the fault well, so it reads the bad part once more."""
     line, problem = data.count(10, 0, start) + 1, str(error)
     decode(data[: start + size], path)
+    constants: list[str] = []
     try:
-        json.loads(data[start : start + size])
+        json.loads(data[start : start + size], parse_constant=constants.append)
     except json.JSONDecodeError as found:
         line, problem = line + found.lineno - 1, f"{found.msg}: column {found.colno}"
     except RecursionError:
@@ -110,4 +111,6 @@ def _syntax_error(path: Path, data: bytes, start: int, size: int, error: Excepti
     else:
         if offset := re.search(r"\(byte (\d+)\)", problem):
             line += data.count(10, start, start + int(offset[1]))
+        if constants:
+            problem = f"JSON has no {constants[0]}; write null"
     return InputError(f"{path}, line {line}: not valid JSON ({problem}).")

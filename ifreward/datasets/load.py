@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from os import PathLike
+from os.path import lexists
 from pathlib import Path
 
 from ifreward.console import log
@@ -30,9 +31,9 @@ def load_benchmark(source: BenchmarkSource = catalogue.DEFAULT_BENCHMARK) -> Ben
                 download.pull_file(card, name)
         return replace(read_benchmark(path, json_items(path)), name=card.name, note=card.note)
     path = Path(source).expanduser()
-    if not path.exists():
+    if not lexists(path):  # Unlike Path.exists, it takes a name of any length.
         hint = "" if path.suffix else f" {suggest(str(source), cards)}"
-        raise InputError(f"The benchmark {str(source)!r} is neither a file nor a known name.{hint}")
+        raise InputError(f"The benchmark {str(source)!r:.300} is neither a file nor a known name.{hint}")
     return read_benchmark(path, json_items(path))
 
 

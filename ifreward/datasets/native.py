@@ -27,7 +27,7 @@ def to_instruction(fields: dict[str, Any], unknown: set[str]) -> Instruction:
     try:
         return Instruction.model_validate(fields)
     except ValidationError as error:
-        raise InputError(first_problem(error)) from error
+        raise InputError(first_problem(error).replace(r"string should match pattern '\S'", "it is empty")) from error
 
 
 def _tidy(fields: dict[str, Any], record: type[Record], unknown: set[str]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ COLUMNS = {
     "score": ("score", "reward"),
 }
 _NO_SCORE = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+_PLAIN_MARKS = str.maketrans("−－＋．", "--+.")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:e[-+]?\d+)?", re.IGNORECASE)
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -27,10 +28,13 @@ def read_scores(path: Path, benchmark: Benchmark) -> dict[tuple[str, str], float
     scores = {}
     for line, cells in rows:
         where = f"{path}, line {line}"
+        for column in ("instruction", "response"):
+            if not cells[column]:
+                raise InputError(f"{where}: {COLUMNS[column][0]} is empty. Fill it in, or delete the row.")
         instruction = instructions.get(cells["instruction"]) or instructions.get(_whole(cells["instruction"]))
         if instruction is None:
             raise InputError(
-                f"{where}: the benchmark {benchmark.name} has no instruction {cells['instruction']!r}. "
+                f"{where}: the benchmark {benchmark.name} has no instruction {cells['instruction']!r:.80}. "
                 "Name the benchmark that was scored with --benchmark."
             )
         response = cells["response"] if cells["response"] in instruction.positions else _whole(cells["response"])
@@ -63,7 +67,7 @@ def _check_decimal_mark(path: Path, rows: Sequence[Row]) -> None:
 
 
 def _number(cell: str, where: str) -> float:
-    text = cell.replace("−", "-")
+    text = cell.translate(_PLAIN_MARKS)
     try:
         return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
     except ValueError:
