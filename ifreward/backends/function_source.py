@@ -1,14 +1,17 @@
 """Finding a user's function, and telling when its code has changed."""
 
+import ast
 import hashlib
 import importlib
 import inspect
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import reduce
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -75,10 +78,32 @@ def source_digest(function: Callable[..., Any], home: ModuleType | None) -> str:
             if isinstance(other, ModuleType) and _file(other) not in files and not _is_installed(_file(other)):
                 files.add(_file(other))
                 modules.append(other)
+    unread = [file for file in files if file and not _is_installed(file)]
+    for file in unread:  # This list grows too.
+        found = {each for each in _imported_files(file) if each not in files and not _is_installed(each)}
+        files |= found
+        unread += found
     sources = sorted(hashlib.sha256(read_bytes(file)).hexdigest() for file in files if file and file.is_file())
     with suppress(OSError, TypeError):  # A notebook's cells are in no file.
         sources.append(inspect.getsource(function) if not sources else "")
     return digest(*filter(None, sources))
+
+
+def _imported_files(file: Path) -> Iterator[Path]:
+    """Constants, and imports inside a function, leave no trace among a module's values. Nothing is imported."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (OSError, SyntaxError, ValueError):
+        return
+    roots = [root for root in (Path(each).absolute() for each in sys.path) if not _is_installed(root)]
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package, level = getattr(node, "module", None) or "", getattr(node, "level", 0)
+            for root, alias in product(file.parents[level - 1 : level] if level else roots, node.names):
+                for part in filter(None, f"{package}.{alias.name}".split(".")):
+                    root /= part
+                    yield from filter(Path.is_file, (root.with_suffix(".py"), root / "__init__.py"))
 
 
 def _file(module: ModuleType) -> Path | None:
