@@ -1,0 +1,20 @@
+"""Runs the main job with an installed ifreward, and touches each kind of file that the wheel has to carry."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import ifreward
+
+
+def run(*arguments: str) -> Any:
+    return json.loads(subprocess.check_output([Path(sys.executable).with_name("ifreward"), *arguments, "--json"]))
+
+
+assert Path(ifreward.__file__).is_relative_to(sys.prefix), "the checkout was imported, not the wheel"
+assert run("eval", "--judge", "baseline:oracle")["overall"]["kendall_tau_b"]["value"] == 1
+assert run("eval", "--judge", "openai/gpt-5-mini", "--dry-run")["cost_usd"] > 0
+assert "if-rewardbench" in [card["name"] for card in run("data", "list")["benchmarks"]]
+print("The wheel works.")

@@ -1,0 +1,51 @@
+"""Files stored by released versions. They are never regenerated: each later release has to open them whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import ifreward
+from tests.support.batch_provider import BatchProvider
+
+FROZEN = Path(__file__).parent / "frozen"
+
+
+def resume(cli, judge, server, name, *more):
+    shutil.copytree(FROZEN / name, "run")
+    where = ("--benchmark", FROZEN / "benchmark-v1.jsonl", "--prompt", FROZEN / "prompt.txt", "--out", "run")
+    return cli("eval", "--judge", judge, "--base-url", server.url, "--same-judge", *where, "--json", *more).json
+
+
+def test_a_version_1_benchmark_keeps_its_digest():
+    benchmark = ifreward.load_benchmark(FROZEN / "benchmark-v1.jsonl")
+    assert benchmark.sha256 == ifreward.load_run(FROZEN / "run-v1").manifest.benchmark.sha256
+    assert benchmark.instructions[0].constraints[0].categories == ["Format"]
+
+
+def test_a_version_1_run_gives_the_same_numbers():
+    report = ifreward.load_run(FROZEN / "run-v1").report()
+    assert (report.coverage.read, report.coverage.failures) == (3, {"cut_off": 1})
+    assert report.overall["kendall_tau_b"].value == 0
+    assert report.overall["positive_f1"].value == pytest.approx(5 / 6)
+    assert report.usage.cost_usd == pytest.approx(4 * 300e-6)
+
+
+def test_a_version_1_run_resumes_without_a_call(cli, serve):
+    """This pins the identity and the request keys."""
+    server = serve()
+    assert resume(cli, "server:m", server, "run-v1")["coverage"]["read"] == 3
+    assert not server.calls
+
+
+def test_a_version_1_batch_is_collected(cli, serve):
+    provider = serve(kind=BatchProvider)
+    (job,) = json.loads((FROZEN / "batch-v1/batches.json").read_text())["jobs"]
+    body = {"messages": [{"content": '"verdicts" marks=11'}]}
+    provider.files[job["file_id"]] = "\n".join(json.dumps({"custom_id": key, "body": body}) for key in job["slots"])
+    fields = {"object": "batch", "created_at": 1, "completion_window": "24h", "endpoint": "/v1/chat/completions"}
+    provider.jobs[job["id"]] = {"id": job["id"], "input_file_id": job["file_id"]} | fields
+    provider.finish(job["id"])
+    assert resume(cli, "openai/m", provider, "batch-v1", "--batch")["coverage"]["read"] == 4
+    assert len(provider.jobs) == 1
