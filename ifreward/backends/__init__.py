@@ -11,8 +11,11 @@ from ifreward.records.options import JudgeOptions
 _KINDS = {
     "baseline": "baseline.Baseline",
     "file": "recorded.Recorded",
+    "hf": "local.backend.Local",
     "py": "function.Function",
     "server": "remote.server.Server",
+    "sglang-rm": "remote.reward.SglangReward",
+    "vllm-rm": "remote.reward.VllmReward",
 }
 _LITELLM = "remote.provider.Provider"
 

@@ -23,6 +23,9 @@ class Feed(Protocol):
     def has_answers(self) -> bool:
         """Whether the judge has answered any request of this run."""
 
+    @property
+    def stopping(self) -> bool: ...
+
     async def sleep(self, seconds: float) -> None:
         """Wait before a call. It raises as soon as the run is stopping."""
 

@@ -23,6 +23,7 @@ from ifreward.redaction import Secrets
 _PARAMETERS = {
     "score": ("messages", "response"),
     "checklist": ("messages", "response", "constraints"),
+    "probe": ("messages", "response", "constraint"),
     "pairwise": ("messages", "a", "b"),
     "rank": ("messages", "responses"),
 }
@@ -77,8 +78,8 @@ class Function(Backend):
 
     async def _ask(self, request: Request) -> Answer:
         texts, constraints = request.case.responses, list(request.case.constraints)
-        arguments = {"checklist": (*texts, constraints), "rank": (list(texts),)}.get(request.protocol, texts)
-        call = partial(self._function, request.case.chat(), *arguments)
+        arguments = {"checklist": (*texts, constraints), "probe": (*texts, *constraints), "rank": (list(texts),)}
+        call = partial(self._function, request.case.chat(), *arguments.get(request.protocol, texts))
         try:
             async with asyncio.timeout(self.options.timeout):
                 result = call() if self._is_async else await in_thread(call)
@@ -98,7 +99,7 @@ class Function(Backend):
 def _as_value(result: Any, protocol: str) -> Value:
     if hasattr(result, "tolist"):  # NumPy and PyTorch values
         result = result.tolist()
-    if protocol == "score":
+    if protocol in ("score", "probe"):
         return _finite(result)
     if protocol == "pairwise" and isinstance(result, str):
         return result

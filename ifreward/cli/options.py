@@ -15,6 +15,8 @@ JUDGES = """\b
 Judges:
   openai/gpt-5-mini    any model that litellm knows
   server:MODEL         an OpenAI-compatible server at --base-url
+  hf:NAME_OR_DIR       a reward model or chat model, run here or on Ray
+  vllm-rm:MODEL        a reward model served at --base-url (or sglang-rm:)
   py:FILE.py:NAME      a Python function (or py:MODULE:NAME)
   file:PATH            recorded replies or a table of scores
   baseline:NAME        longest, shortest, random, constant or oracle
@@ -78,7 +80,7 @@ judge_options = together(
     under(
         "Judge",
         ("--judge SPEC", str, "Who answers; see above.", {"required": True}),
-        ("--protocol NAME", str, "checklist, pairwise, score or rank. [default: by judge]"),
+        ("--protocol NAME", str, "checklist, probe, pairwise, score or rank. [default: by judge]"),
         ("--prompt paper|FILE", str, "The paper's prompt, or a Jinja template."),
         ("--show-checklist", bool, "Show the constraints under pairwise, score and rank too."),
         ("--scale LOW-HIGH", str, "The range of the score protocol. [default: 1-10]"),
@@ -98,6 +100,23 @@ judge_options = together(
         ("--param NAME=VALUE", str, "Any other request field; VALUE may be JSON. Repeatable.", _MANY),
     ),
     under(
+        "Local and reward models",
+        ("--device NAME", str, "cuda, cuda:1, mps or cpu. [default: the best there is]"),
+        (
+            "--dtype NAME",
+            _choice("float32", "bfloat16", "float16"),
+            "float32, bfloat16 or float16. [default: by device]",
+        ),
+        ("--batch-tokens N", int, "Tokens in one pass. It bounds the memory used."),
+        ("--truncate", bool, "Cut a conversation that is too long. The response stays whole."),
+        ("--score-output N", int, "Which of a head's outputs is the reward, from 0."),
+        ("--chat-template FILE", str, "Use this template instead of the model's."),
+        ("--tokenizer NAME_OR_DIR", str, "For sglang-rm:, if it differs from the model's name."),
+        ("--trust-remote-code", bool, "Run code that comes with the model."),
+        ("--ray ADDRESS", str, "Run on a Ray cluster; `local` starts one."),
+        ("--ray-workers N", int, "Replicas. [default: one per GPU, or else per node]"),
+    ),
+    under(
         "Pace",
         ("--concurrency N", int, "Calls in flight. [default: 16; 64 per replica for server:]"),
         ("--rpm N", float, "At most N requests a minute."),
@@ -110,7 +129,7 @@ judge_options = together(
         ("--input-price USD", float, "Per million input tokens."),
         ("--output-price USD", float, "Per million output tokens."),
         ("--cached-price USD", float, "Per million cached input tokens."),
-        ("--context-window N", int, "The model's limit in tokens, for --dry-run."),
+        ("--context-window N", int, "The model's limit in tokens."),
     ),
 )
 

@@ -48,8 +48,8 @@ class BoundJudge:
             from ifreward.judges.prompts import load_prompt  # Jinja is slow to import.
 
             self.prompt, protocol = load_prompt(options, protocol)
-        self._check_options(protocol)
         backend.attach(self.benchmark, protocol, seed)
+        self._check_options(protocol)
         self._info = JudgeInfo(
             spec=backend.spec,
             protocol=protocol,
@@ -87,6 +87,10 @@ class BoundJudge:
     @property
     def info(self) -> JudgeInfo:
         return self._info.model_copy(update={"settings": self.backend.settings})
+
+    @property
+    def max_tokens(self) -> int | None:
+        return self.backend.settings.get("max_tokens")
 
     def identity(self) -> dict[str, Any]:
         """All that can change an answer."""

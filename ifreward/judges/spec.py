@@ -84,11 +84,16 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 
 def with_paths_from(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
-    """Relative paths in `spec` and `prompt`, read as starting from `folder`."""
+    """Relative paths in the options, read as starting from `folder`."""
     fields = dict(fields)
     if (match := _PATH_SPEC.fullmatch(fields["spec"])) and lexists(folder / match[2]):
         if match[1] != "py:" or match[3]:
             fields["spec"] = f"{match[1]}{folder / match[2]}{match[3] or ''}"
-    if fields.get("prompt") and fields["prompt"].lower() != "paper":
-        fields["prompt"] = str(folder / Path(fields["prompt"]).expanduser())
+    for name in ("prompt", "chat_template", "tokenizer"):
+        if (
+            (value := fields.get(name))
+            and value.lower() != "paper"
+            and (name != "tokenizer" or lexists(folder / value))
+        ):
+            fields[name] = str(folder / Path(value).expanduser())
     return fields

@@ -92,3 +92,10 @@ class Bootstrap:
         if len(units) >= MIN_UNITS:
             resampled = mean_of_groups([self.sums(columns[group], units[group]) for group in groups])
         return [Draws(float(point[at]), resampled[:, at], int(defined[:, at].sum())) for at in range(len(point))]
+
+    def weighted(self, statistic: Callable[[Floats], Floats], units: Ints) -> Draws:
+        """A statistic that is no function of totals. It takes (items, k) weights; `units` owns each item."""
+        n, step = len(set(units.tolist())), max(1, 4 * _BLOCK // len(units))
+        starts = range(0, self._resamples if n >= MIN_UNITS else 0, step)
+        blocks = [statistic(self.weights[:, start : start + step][units].astype(float)) for start in starts]
+        return Draws(float(statistic(np.ones((len(units), 1)))[0]), np.concatenate([np.empty(0), *blocks]), n)

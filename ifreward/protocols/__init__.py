@@ -6,11 +6,12 @@ from ifreward.errors import InputError, suggest
 from ifreward.protocols.base import Protocol
 from ifreward.protocols.checklist import Checklist
 from ifreward.protocols.pairwise import Pairwise
+from ifreward.protocols.probe import Probe
 from ifreward.protocols.rank import Rank
 from ifreward.protocols.score import Score
 from ifreward.records.manifest import JudgeInfo
 
-PROTOCOLS: dict[str, type[Protocol[Any]]] = {kind.name: kind for kind in (Checklist, Pairwise, Score, Rank)}
+PROTOCOLS: dict[str, type[Protocol[Any]]] = {kind.name: kind for kind in (Checklist, Probe, Pairwise, Score, Rank)}
 
 
 def protocol_named(name: str) -> type[Protocol[Any]]:

@@ -20,6 +20,7 @@ from ifreward.records.request import Case, Chat
 
 BUILT_IN = "built-in"
 _OWNERS = {
+    "constraint": "probe",
     "response_a": "pairwise",
     "response_b": "pairwise",
     "responses": "rank",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
@@ -59,7 +59,18 @@ class JudgeOptions(Record):
     cached_price: float | None = Field(None, ge=0)
     context_window: int | None = Field(None, ge=1)
 
-    @field_validator("spec", "prompt", mode="before")
+    device: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    batch_tokens: int | None = Field(None, ge=1)
+    truncate: bool = False
+    score_output: int | None = Field(None, ge=0)
+    chat_template: str | None = None
+    tokenizer: str | None = None
+    trust_remote_code: bool = False
+    ray: str | None = None
+    ray_workers: int | None = Field(None, ge=1)
+
+    @field_validator("spec", "prompt", "chat_template", "tokenizer", mode="before")
     @classmethod
     def _path_as_text(cls, value: Any) -> Any:
         return str(value) if isinstance(value, Path) else value
@@ -98,10 +109,12 @@ class JudgeOptions(Record):
         return value
 
     @model_validator(mode="after")
-    def _prices_come_together(self) -> Self:
+    def _some_come_together(self) -> Self:
         some = any(price is not None for price in (self.input_price, self.output_price, self.cached_price))
         if some and self.prices is None:
             raise ValueError("give both --input-price and --output-price, in US dollars per million tokens")
+        if self.ray_workers and not self.ray:
+            raise ValueError("--ray-workers needs --ray")
         return self
 
     @property

@@ -97,6 +97,7 @@ class Answer(Record):
     cost_usd: float | None = None
     seconds: float | None = None
     max_tokens: int | None = None
+    truncated: bool | None = None
 
     @property
     def was_generated(self) -> bool:

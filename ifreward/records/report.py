@@ -44,6 +44,7 @@ class Coverage(Record):
     read: int
     failures: dict[str, int]
     examples: dict[str, str]
+    truncated: int
     pending_requests: int
     unfinished_instructions: int
 

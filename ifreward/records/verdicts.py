@@ -14,5 +14,6 @@ class Verdicts(Record):
 
     scores: list[float | None]
     cells: Annotated[list[list[bool | None]] | None, Field(description="Per response and constraint.")] = None
+    probabilities: Annotated[list[list[float | None]] | None, Field(description="Behind the cells.")] = None
     unread_pairs: Annotated[list[tuple[int, int]], Field(description="Pairs with no comparison read.")] = []
     agreement: Annotated[tuple[int, int], Field(description="Pairs of repeats that agree, of all.")] = (0, 0)

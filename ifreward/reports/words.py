@@ -7,6 +7,9 @@ TITLES = {
     "positive_f1": "Positive F1",
     "negative_f1": "Negative F1",
     "mcc": "MCC",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "calibration_error": "Calibration error",
     "self_agreement": "Agreement with itself",
     "missed_violation_rate": "Missed violations",
     "false_full_marks": "False full marks",
@@ -18,12 +21,15 @@ TITLES = {
 }
 
 MEANINGS = {
-    "kendall_tau_b": "1 ranks as the labels do; 0 is chance",
+    "kendall_tau_b": "1 is perfect; 0 is chance",
     "kendall_tau_b_read": "leaves failed requests out",
-    "pair_accuracy": "edges ordered rightly; a tie is a miss",
+    "pair_accuracy": "edges ordered rightly",
     "positive_f1": "finds followed constraints",
     "negative_f1": "finds broken constraints",
-    "mcc": "verdicts against labels; 0 is chance",
+    "mcc": "verdicts against labels",
+    "auc": "separates the labels; 0.5 is chance",
+    "brier": "squared error; 0 is best",
+    "calibration_error": "probability against frequency",
     "self_agreement": "pairs of repeats that agree",
     "missed_violation_rate": "Broken constraints that the judge passes: training cannot push back on these.",
     "false_full_marks": "Perfect scores that go to a flawed response, which a policy can settle on.",

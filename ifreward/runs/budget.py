@@ -24,7 +24,7 @@ class Budget:
     def allowance(self, request: Request) -> float:
         """With --max-tokens, the output cannot cost more. Without, it is twice the longest so far."""
         likely = max(self._judge.protocol.typical_output_tokens(request.case), self._spending.longest_output)
-        output = self._judge.options.max_tokens or _OUTPUT_MARGIN * likely
+        output = self._judge.max_tokens or _OUTPUT_MARGIN * likely
         estimate = self._prices.cost(_INPUT_MARGIN * rough_tokens(request.prompt_text), output)
         return max(estimate * self._factor, self._spending.dearest)
 

@@ -49,6 +49,10 @@ class RunFeed:
     def has_answers(self) -> bool:
         return self._spending.answers > 0
 
+    @property
+    def stopping(self) -> bool:
+        return self.reason is not None
+
     def _until_stopped(self, groups: Iterable[list[Request]]) -> Iterator[list[Request]]:
         try:
             for group in groups:

@@ -11,7 +11,7 @@ from ifreward.runs.runner import Runner
 def forecast(runner: Runner, instructions: Sequence[Instruction]) -> Forecast:
     judge, backend, spending = runner.judge, runner.judge.backend, runner.stored.spending
     factor = backend.batch_api().price_factor if runner.options.batch else 1
-    window, limit = backend.context_window(), judge.options.max_tokens
+    window, limit = backend.context_window(), judge.max_tokens
     measured = spending.output_tokens / spending.answers if spending.output_tokens else None
     requests = input_tokens = cacheable = 0
     output_tokens = 0.0

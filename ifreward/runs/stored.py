@@ -53,7 +53,7 @@ class Stored:
         if instruction := self._to_check.get(reply.instruction):
             protocol = self._judge.protocol
             return not protocol.read(reply, protocol.size(instruction, reply.slot.question), "strict").failure
-        limit = self._judge.options.max_tokens
+        limit = self._judge.max_tokens
         if reply.failure == Failure.CUT_OFF and limit != reply.max_tokens:
             return limit is not None and limit <= (reply.max_tokens or reply.output_tokens or 0)
         return True

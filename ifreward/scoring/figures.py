@@ -13,6 +13,7 @@ from ifreward.metrics.ranking import edge_tau, pair_accuracy
 from ifreward.metrics.verification import mcc, negative_f1, positive_f1
 from ifreward.records.manifest import Graph
 from ifreward.records.report import Estimate
+from ifreward.scoring.calibration import calibration_figures
 from ifreward.scoring.reading import Judged
 from ifreward.scoring.slices import instruction_slices
 from ifreward.scoring.tally import Tally
@@ -84,6 +85,7 @@ class Figures:
     def all(self, *, some_unread: bool = False) -> dict[Name, Draws]:
         tally, everything = self.tally, self.bootstrap.everything
         overall = self._of_rows(everything, by_type=True)
+        overall |= calibration_figures(tally, self.bootstrap)
         if some_unread and not self._paper and not self.pointwise:
             overall |= self._means({"kendall_tau_b_read": edge_tau(tally.read_outcomes)}, everything, by_type=True)
         if (agreement := tally.agreement).any():

@@ -21,6 +21,9 @@ Plan = Callable[[Instruction], Collection[Question]]
 class _Read(NamedTuple):
     strict: Reading[Any]
     paper: Reading[Any]
+    truncated: bool
+    off_topic: bool
+    """A probed model put most of its probability on neither Yes nor No."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,9 @@ class ReadRun:
         if earlier and reply.failure in TRANSIENT and earlier.strict.failure not in TRANSIENT:
             return
         size = self.protocol.size(instruction, question)
-        read = _Read(self.protocol.read(reply, size, "strict"), self.protocol.read(reply, size, "paper"))
+        strict, paper = self.protocol.read(reply, size, "strict"), self.protocol.read(reply, size, "paper")
+        off_topic = question.constraint is not None and isinstance(reply.value, list) and sum(reply.value) < 0.5
+        read = _Read(strict, paper, bool(reply.truncated), off_topic)
         repeats[reply.repeat] = self._distinct.setdefault(read, read)
         if reply.failure and reply.detail:
             self._examples[reply.failure] = reply.detail
@@ -90,6 +95,10 @@ class ReadRun:
         answered = ((instruction, self.readings(instruction, policy)) for instruction in self.finished)
         return Judged(policy, self.finished, list(self.protocol.conclude(answered, policy)))
 
+    @property
+    def off_topic(self) -> int:
+        return sum(read.off_topic for each in self.finished for read in self._reads(each))
+
     def coverage(self, policy: Policy) -> Coverage:
         causes = Counter(getattr(read, policy).failure for each in self.finished for read in self._reads(each))
         failures = {str(cause): count for cause, count in causes.most_common() if cause}
@@ -98,6 +107,7 @@ class ReadRun:
             read=causes[None],
             failures=dict(sorted(failures.items(), key=lambda item: (-item[1], item[0]))),
             examples={cause: self._examples[cause] for cause in sorted(failures) if cause in self._examples},
+            truncated=sum(read.truncated for each in self.finished for read in self._reads(each)),
             pending_requests=sum(max(0, count) for count in self._lacking.values()),
             unfinished_instructions=len(self._lacking) - len(self.finished),
         )

@@ -47,6 +47,13 @@ def _warnings(read: ReadRun, coverage: Coverage) -> list[str]:
     if len(models := read.usage.models) > 1:
         counts = ", ".join(f"{name} ({count:,})" for name, count in sorted(models.items())[:5])
         warnings.append(f"The served model's name changed during the run: {counts}.")
+    if coverage.truncated:
+        warnings.append(f"The conversation was cut to fit the model in {coverage.truncated:,} requests.")
+    if read.off_topic > coverage.requests / 10:
+        warnings.append(
+            f"In {read.off_topic:,} requests, Yes and No together had under half of the probability. "
+            "The model may be starting to reason or to explain instead."
+        )
     judge = read.protocol.judge
     if judge.repeats > 1 and judge.settings.get("temperature") == 0:
         warnings.append("At temperature 0, repeats differ only by the server's own noise. Set --temperature.")

@@ -25,3 +25,7 @@ def stored(run="run"):
 
 def figures(report):
     return {name: report[name] for name in ("benchmark", "coverage", "overall", "slices", "training")}
+
+
+def values(run="run"):
+    return {(reply["instruction"], reply["responses"][0]): reply.get("value") for reply in stored(run)}

@@ -11,7 +11,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exp
 
 from ifreward.backends.base import Backend, Feed, rough_tokens
 from ifreward.backends.remote.faults import CallFailed, Unreachable
-from ifreward.backends.remote.throttle import Throttle
+from ifreward.backends.remote.throttle import Sleep, Throttle
 from ifreward.backends.workers import Workers
 from ifreward.errors import IfrewardError, InputError, RunStopped
 from ifreward.records.options import JudgeOptions
@@ -76,7 +76,7 @@ class RemoteBackend(Backend):
     async def _ask(self, request: Request, feed: Feed) -> Answer:
         attempts: list[Answer] = []
         try:
-            answer = await self._with_retries(request, feed, attempts)
+            answer = await self.with_retries(request, feed.sleep, attempts)
         except CallFailed as error:
             answer = self.failed(error)
             if answer.failure == Failure.REJECTED and not (self._answered or feed.has_answers):
@@ -92,15 +92,15 @@ class RemoteBackend(Backend):
     def failed(self, error: CallFailed) -> Answer:
         return Answer(failure=error.failure, detail=self.secrets.scrub(error.detail)[:400])
 
-    async def _with_retries(self, request: Request, feed: Feed, attempts: list[Answer]) -> Answer:
+    async def with_retries(self, request: Request, sleep: Sleep, attempts: list[Answer]) -> Answer:
         retrying = AsyncRetrying(
             retry=retry_if_exception(lambda error: isinstance(error, CallFailed) and error.transient),
             stop=lambda state: state.attempt_number > self._retries_for(_error_of(state)),
             wait=self.wait_before_retry,
-            sleep=feed.sleep,
+            sleep=sleep,
             reraise=True,
         )
-        return await retrying(self._attempt, request, feed, attempts)
+        return await retrying(self._attempt, request, sleep, attempts)
 
     def wait_before_retry(self, state: RetryCallState) -> float:
         return float(_error_of(state).retry_after or self._backoff(state))
@@ -111,9 +111,9 @@ class RemoteBackend(Backend):
         # A rate limit is about the run's pace, not about this request.
         return self.options.max_retries * (2 if error.failure == Failure.RATE_LIMITED else 1)
 
-    async def _attempt(self, request: Request, feed: Feed, attempts: list[Answer]) -> Answer:
+    async def _attempt(self, request: Request, sleep: Sleep, attempts: list[Answer]) -> Answer:
         estimate = rough_tokens(request.prompt_text) + self._output_tokens if self.options.tpm else 0
-        async with self._throttle.turn(estimate, feed.sleep) as began:
+        async with self._throttle.turn(estimate, sleep) as began:
             try:
                 async with asyncio.timeout(self.options.timeout):
                     answer = await self.send(request)

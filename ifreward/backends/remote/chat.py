@@ -5,9 +5,11 @@ from abc import abstractmethod
 from typing import Any
 
 from ifreward.backends.remote.base import RemoteBackend
+from ifreward.backends.remote.completion import read_completion, yes_and_no
 from ifreward.backends.remote.faults import CallFailed
 from ifreward.console import log
 from ifreward.errors import InputError
+from ifreward.records.benchmark import Benchmark
 from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Answer, Failure
 from ifreward.records.request import Request
@@ -15,6 +17,7 @@ from ifreward.redaction import public_value
 
 DEFAULT_TEMPERATURE = 0.0
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort")
+_PROBING = {"logprobs": True, "top_logprobs": 20, "max_tokens": 1}
 _PRICING = ("input_price", "output_price", "cached_price", "context_window")
 # These would change the shape of a reply, or bring a second layer of retries.
 _RESERVED = {"model", "messages", "stream", "n", "max_retries", "num_retries", "fallbacks"}
@@ -27,7 +30,7 @@ _HAS_OPTION = {
 
 
 class ChatBackend(RemoteBackend):
-    protocols = ("checklist", "pairwise", "score", "rank")
+    protocols = ("checklist", "probe", "pairwise", "score", "rank")
     accepts = RemoteBackend.accepts | {*_SAMPLING, *_PRICING, "params"}
     prompted = True
 
@@ -42,6 +45,11 @@ class ChatBackend(RemoteBackend):
                 raise InputError(f"--param cannot set {name}: ifreward manages it.")
         self._given = {name: value for name in _SAMPLING if (value := getattr(options, name)) is not None}
         self._given |= options.params
+
+    def attach(self, benchmark: Benchmark, protocol: str, seed: int) -> None:
+        self._probing = protocol == "probe"
+        if self._probing:
+            self._given = _PROBING | self._given
         self._use({"temperature": DEFAULT_TEMPERATURE} | self._given)
         self._asked_for = self.settings
 
@@ -83,8 +91,24 @@ class ChatBackend(RemoteBackend):
             return True
         if named and not self._answered:
             detail = self.secrets.scrub(error.detail)[:300]
+            if self._probing and "logprobs" in named[0]:
+                raise InputError(
+                    f"{self.spec} refuses the logprobs that probe reads ({detail}). Use --protocol checklist."
+                )
             raise InputError(f"{self.spec} does not accept the {named[0]} that was given ({detail}).")
         return False
+
+    def read(self, body: Any) -> Answer:
+        answer = read_completion(body)
+        if not self._probing or answer.failure not in (None, Failure.CUT_OFF):
+            return answer
+        if (shares := yes_and_no(body)) is not None:
+            return answer.model_copy(update={"value": shares, "failure": None, "detail": None})
+        if not self._answered:
+            raise InputError(
+                f"{self.spec} returns no logprobs, which the probe protocol reads. Use --protocol checklist."
+            )
+        raise CallFailed(Failure.SERVER_ERROR, "the reply holds no logprobs", spent=self.checked(answer))
 
     def checked(self, answer: Answer) -> Answer:
         """The answer as it is stored: priced, and free of keys."""

@@ -1,5 +1,6 @@
 """An OpenAI-style chat completion becomes an answer."""
 
+import math
 from typing import Any
 
 from ifreward.backends.remote.faults import CallFailed, message_in
@@ -33,6 +34,19 @@ def read_completion(body: Any) -> Answer:
         )
     except (LookupError, TypeError, AttributeError, ValueError):
         raise CallFailed(Failure.SERVER_ERROR, f"the reply holds no completion: {message_in(body)}") from None
+
+
+def yes_and_no(body: Any) -> list[float] | None:
+    """The probabilities of Yes and of No, in any spelling, as the first token. None without logprobs."""
+    try:
+        first = body["choices"][0]["logprobs"]["content"][0]
+        shares = {"yes": 0.0, "no": 0.0}
+        for candidate in first["top_logprobs"]:
+            if (word := candidate["token"].strip(" Ġ▁").lower()) in shares:
+                shares[word] += math.exp(min(0.0, candidate["logprob"]))
+    except (LookupError, TypeError, AttributeError):
+        return None
+    return list(shares.values()) if first["top_logprobs"] else None
 
 
 def read_usage(usage: Any) -> dict[str, Any]:

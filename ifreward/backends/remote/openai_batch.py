@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from ifreward.backends.base import BatchApi, BatchStatus
-from ifreward.backends.remote.completion import read_completion
 from ifreward.backends.remote.faults import CallFailed, from_status, message_in
 from ifreward.backends.remote.litellm_setup import as_fault, load_litellm
 from ifreward.errors import IfrewardError, InputError, RunStopped
@@ -109,7 +108,7 @@ class OpenAiBatch(BatchApi):
                 raise CallFailed(Failure.ABORTED, message_in(line.get("error") or "the batch gave no response"))
             if response.get("status_code", 200) != 200:
                 raise from_status(response["status_code"], {}, response.get("body") or line.get("error"))
-            answer = provider.checked(read_completion(response.get("body")))
+            answer = provider.checked(provider.read(response.get("body")))
         except CallFailed as error:
             if (
                 error.failure == Failure.REJECTED

@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl
 
 from ifreward.backends.base import BatchApi, rough_tokens
 from ifreward.backends.remote.chat import ChatBackend
-from ifreward.backends.remote.completion import read_completion
 from ifreward.backends.remote.litellm_setup import as_fault, load_litellm
 from ifreward.backends.remote.replicas import split_login
 from ifreward.errors import InputError
@@ -124,7 +123,7 @@ class Provider(ChatBackend):
             response = await load_litellm().acompletion(self.target, self._messages(request), **arguments)
         except Exception as error:
             raise as_fault(error) from None
-        answer = read_completion(response.model_dump(warnings=False))
+        answer = self.read(response.model_dump(warnings=False))
         # litellm's own figure knows about price tiers and cache writes.
         billed = response._hidden_params.get("response_cost")
         if billed and answer.input_tokens and self.options.prices is None and self._listed_prices:

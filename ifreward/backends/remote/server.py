@@ -4,7 +4,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ifreward.backends.remote.chat import ChatBackend
-from ifreward.backends.remote.completion import read_completion
 from ifreward.backends.remote.replicas import Replicas
 from ifreward.errors import InputError
 from ifreward.records.options import JudgeOptions
@@ -28,7 +27,7 @@ class Server(ChatBackend):
 
     async def complete(self, request: Request, parameters: dict[str, Any]) -> Answer:
         body = {"model": self.target, "messages": request.prompt} | parameters
-        return read_completion(await self._replicas.post(_PATH, body, request.slot.instruction))
+        return self.read(await self._replicas.post(_PATH, body, request.slot.instruction))
 
     async def close(self) -> None:
         await self._replicas.close()

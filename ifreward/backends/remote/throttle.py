@@ -5,6 +5,8 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
+Sleep = Callable[[float], Awaitable[None]]
+
 
 class Throttle:
     """Halves the concurrency when the provider pushes back, and wins it back as calls succeed.
@@ -22,7 +24,7 @@ class Throttle:
         self._freed = asyncio.Event()
 
     @asynccontextmanager
-    async def turn(self, tokens: int, sleep: Callable[[float], Awaitable[None]]) -> AsyncIterator[float]:
+    async def turn(self, tokens: int, sleep: Sleep) -> AsyncIterator[float]:
         """Wait for a turn, and give the time at which it began. `sleep` raises once the run is stopping."""
         async with self._queue:
             while True:

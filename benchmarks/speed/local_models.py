@@ -1,0 +1,145 @@
+"""Shared prefixes against the usual loops, and peak memory against the token budget.
+
+Usage: python benchmarks/speed/local_models.py BENCHMARK ID [ID ...] [--model NAME]
+The named instructions are timed. Loading the model is not.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+import transformers
+from measure import IFREWARD, conclude, run
+
+import ifreward
+from ifreward.backends.conversation import with_response
+from ifreward.backends.local.inputs import Inputs
+from ifreward.backends.local.prefix import new_pieces
+from ifreward.judges.bound import BoundJudge
+from ifreward.records.benchmark import Benchmark
+from ifreward.records.request import Request
+from ifreward.runs.runner import Runner, RunOptions
+
+
+def timed(name: str, work: Callable[[], list[float]]) -> tuple[float, list[float]]:
+    began = time.perf_counter()
+    values = work()
+    print(f"{name:36}{(seconds := time.perf_counter() - began):8.1f} s for {len(values)} inputs", flush=True)
+    return seconds, values
+
+
+def ours(judge: BoundJudge, folder: Path) -> tuple[float, list[float]]:
+    """Through the whole run: prompts, tokenizing, passes and storing."""
+    runner = Runner(judge, RunOptions(folder, progress=False))
+
+    def ask() -> list[float]:
+        runner.ask(judge.benchmark.instructions)
+        values = {reply.slot: judge.protocol.read(reply, 1, "strict").verdict for reply in runner.folder.replies()}
+        return [values[request.slot] for request in requests_of(judge)]
+
+    with runner.opened():
+        return timed(f"ifreward, {judge.protocol.name}", ask)
+
+
+def requests_of(judge: BoundJudge) -> list[Request]:
+    return [request for each in judge.benchmark.instructions for request in judge.requests(each, "")]
+
+
+def one_pass_per_prompt(judge: BoundJudge, name: str, device: str) -> tuple[float, list[float]]:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).to(device)
+    yes, no = Inputs(judge.backend.checkpoint, "chat").answer_tokens()
+
+    @torch.inference_mode()
+    def probe(request: Request) -> float:
+        inputs = tokenizer.apply_chat_template(request.prompt, add_generation_prompt=True, return_tensors="pt")
+        shares = model(**inputs.to(device), logits_to_keep=1, use_cache=False).logits[0, -1].softmax(-1)
+        return float(shares[yes].sum() / shares[yes + no].sum())
+
+    return timed("one pass per prompt", lambda: [probe(request) for request in requests_of(judge)])
+
+
+def pipeline_of_8(judge: BoundJudge, folder: Path, device: str) -> tuple[float, list[float]]:
+    pipeline = transformers.pipeline("text-classification", str(folder), dtype=torch.float32, device=device)
+    texts = [pipeline.tokenizer.apply_chat_template(with_response(r.case), tokenize=False) for r in requests_of(judge)]
+    settings = {"batch_size": 8, "function_to_apply": "none", "add_special_tokens": False}
+    return timed("pipeline, batches of 8", lambda: [each["score"] for each in pipeline(texts, **settings)])
+
+
+def token_saving(judge: BoundJudge, batch: int) -> float:
+    """Tokens in padded batches in file order, over tokens with shared prefixes."""
+    inputs = Inputs(judge.backend.checkpoint, judge.backend.checkpoint.kind)
+    ids = [inputs.whole(request).ids for request in requests_of(judge)]
+    plain = sum(len(each := ids[at : at + batch]) * max(map(len, each)) for at in range(0, len(ids), batch))
+    return plain / sum(piece.end - piece.start for piece in new_pieces(sorted(ids), 512))
+
+
+def peak_memory(folder: Path, copies: int, budget: int) -> float:
+    """With a two-layer model of the same width, which is quick and has the same activations."""
+    rows = [json.loads(each.to_line()) for each in ifreward.load_benchmark("starter").instructions]
+    for row in rows:
+        row["responses"] = [each | {"text": each["text"] * 3} for each in row["responses"]]
+    file = folder / f"copies-{copies}.jsonl"
+    with file.open("w") as lines:
+        for copy, row in ((copy, row) for copy in range(copies) for row in rows):
+            messages = [each | {"content": f"{copy} {each['content']}"} for each in row["messages"]]
+            print(json.dumps(row | {"id": f"{copy}-{row['id']}", "messages": messages}), file=lines)
+    where = ("--benchmark", file, "--out", folder / f"memory-{copies}-{budget}")
+    peak = run(
+        *IFREWARD, "eval", "--judge", f"hf:{folder / 'shallow'}", "--batch-tokens", str(budget), *where
+    ).mebibytes
+    print(f"{len(rows) * copies:4} instructions, budget {budget:6,}  {peak:6.0f} MiB", flush=True)
+    return peak
+
+
+def save_reward_model(name: str, folder: Path, **changes: int) -> Path:
+    torch.manual_seed(0)
+    transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=1, **changes).save_pretrained(
+        folder
+    )
+    transformers.AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+    return folder
+
+
+def largest_gap(ours: Sequence[float], theirs: Sequence[float]) -> float:
+    return max(abs(a - b) for a, b in zip(ours, theirs, strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark")
+    parser.add_argument("ids", nargs="+")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    arguments = parser.parse_args()
+    transformers.logging.set_verbosity_error()
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    whole = ifreward.load_benchmark(arguments.benchmark)
+    chosen = Benchmark("chosen", [each for each in whole.instructions if each.id in arguments.ids])
+    targets = []
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        reward = save_reward_model(arguments.model, folder / "reward")
+        for what, model, usual, batch, target in (
+            ("probe", arguments.model, one_pass_per_prompt, 1, 6),
+            ("reward model", reward, pipeline_of_8, 8, 2.5),
+        ):
+            options = ifreward.Judge(f"hf:{model}", dtype="float32", device=device)
+            judge = BoundJudge(options, chosen, 0)
+            savings = token_saving(judge, batch), token_saving(BoundJudge(options, whole, 0), batch)
+            print(f"{what}: {savings[0]:.1f} times fewer tokens here, and {savings[1]:.1f} on the whole file")
+            (fast, values), (slow, expected) = ours(judge, folder / what), usual(judge, model, device)
+            targets.append((f"{what}, times faster", slow / fast, ">=", target))
+            targets.append((f"{what}, largest difference / 1e-4", largest_gap(values, expected) / 1e-4, "<=", 1))
+        save_reward_model(arguments.model, folder / "shallow", num_hidden_layers=2)
+        small, longer, wider = (peak_memory(folder, *each) for each in ((1, 1024), (4, 1024), (1, 16384)))
+        targets.append(("memory, 4 times the instructions", longer / small, "<=", 1.1))
+        targets.append(("memory, 16 times the budget", wider / small, ">=", 1.1))
+    conclude(targets)
+
+
+if __name__ == "__main__":
+    main()

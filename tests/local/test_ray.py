@@ -1,0 +1,78 @@
+"""A real Ray cluster on loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.benchmarks import instructions, write_benchmark
+from tests.support.models import plain_rewards, save_model
+from tests.support.processes import start, stored, values, wait_until
+from tests.support.shared import needs
+
+needs("ray", "ray")
+
+import psutil  # noqa: E402
+
+CLUSTER = """
+import ray, sys
+cluster = ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=10**8)
+print(cluster["gcs_address"], flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def cluster():
+    process = subprocess.Popen(
+        [sys.executable, "-c", CLUSTER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+    address = process.stdout.readline().strip()
+    assert address.startswith("127.0.0.1:")
+    yield address, psutil.Process(process.pid)
+    process.communicate()
+
+
+def busy_replicas(head):
+    found = []
+    for child in head.children(recursive=True):
+        try:
+            found += [child] * child.cmdline()[0].startswith("ray::Replica.answer")
+        except (psutil.Error, IndexError):
+            continue
+    return found
+
+
+def test_a_dead_workers_share_is_redone_and_a_run_goes_on_with_other_workers_or_none(cli, cluster):
+    address, head = cluster
+    rows = instructions(150)
+    for row in rows:
+        row["messages"][0]["content"] += " words" * 60
+    command = ("eval", "--judge", save_model(), "--benchmark", write_benchmark(rows), "--out", "run")
+    command += ("--batch-tokens", 32, "--json")
+
+    process = start(*command, "--ray", address, "--ray-workers", 2, "--limit", 120)
+    killed = []
+    wait_until(lambda: len(stored()) >= 4 or process.poll() is not None)
+    wait_until(lambda: killed.extend(busy_replicas(head)) or killed or process.poll() is not None)
+    os.kill(killed[0].pid, signal.SIGKILL)
+    err = process.communicate()[1]
+    assert process.returncode == 0, err
+    assert "Its share is redone" in err
+    assert len(stored()) == 240
+
+    process = start(*command, "--ray", "local", "--limit", 135)
+    assert "Using 1 Ray worker" in process.communicate()[1]
+    assert len(stored()) == 270
+    assert cli(*command).json["coverage"]["read"] == len(stored()) == 300
+    assert values() == pytest.approx(plain_rewards("model", rows), abs=1e-4)
+
+
+def test_a_workers_refusal_reaches_the_user(cluster):
+    process = start("eval", "--judge", save_model(num_labels=2), "--ray", cluster[0], "--out", "run")
+    err = process.communicate()[1]
+    assert (process.returncode, "--score-output" in err, "Traceback" in err) == (2, True, False), err
+    assert not Path("run").exists()
