@@ -7,6 +7,9 @@ from ifreward._version import __version__
 from ifreward.errors import IfrewardError, InputError, RunStopped
 
 if TYPE_CHECKING:
+    from ifreward import rewards
+    from ifreward.api.auditing import audit
+    from ifreward.api.decisions import compare, gate
     from ifreward.api.evaluation import dry_run, evaluate
     from ifreward.api.run import Run, load_run
     from ifreward.datasets.load import load_benchmark
@@ -24,10 +27,14 @@ __all__ = [
     "Run",
     "RunStopped",
     "__version__",
+    "audit",
+    "compare",
     "dry_run",
     "evaluate",
+    "gate",
     "load_benchmark",
     "load_run",
+    "rewards",
 ]
 
 # Imported on first use, so that the command line starts quickly.
@@ -37,6 +44,9 @@ _HOMES = {
     "Judge": "judges.spec",
     "Report": "records.report",
     "Run": "api.run",
+    "audit": "api.auditing",
+    "compare": "api.decisions",
+    "gate": "api.decisions",
     "dry_run": "api.evaluation",
     "evaluate": "api.evaluation",
     "load_benchmark": "datasets.load",
@@ -45,6 +55,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "rewards":
+        return import_module("ifreward.rewards")
     if name not in _HOMES:
         raise AttributeError(f"module 'ifreward' has no attribute {name!r}")
     return getattr(import_module(f"ifreward.{_HOMES[name]}"), name)

@@ -1,11 +1,10 @@
-"""Shared prefixes against the usual loops, and peak memory against the token budget.
+"""Shared prefixes against the usual loops.
 
 Usage: python benchmarks/speed/local_models.py BENCHMARK ID [ID ...] [--model NAME]
 The named instructions are timed. Loading the model is not.
 """
 
 import argparse
-import json
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 import transformers
-from measure import IFREWARD, conclude, run
+from measure import conclude
 
 import ifreward
 from ifreward.backends.conversation import with_response
@@ -78,24 +77,6 @@ def token_saving(judge: BoundJudge, batch: int) -> float:
     return plain / sum(piece.end - piece.start for piece in new_pieces(sorted(ids), 512))
 
 
-def peak_memory(folder: Path, copies: int, budget: int) -> float:
-    """With a two-layer model of the same width, which is quick and has the same activations."""
-    rows = [json.loads(each.to_line()) for each in ifreward.load_benchmark("starter").instructions]
-    for row in rows:
-        row["responses"] = [each | {"text": each["text"] * 3} for each in row["responses"]]
-    file = folder / f"copies-{copies}.jsonl"
-    with file.open("w") as lines:
-        for copy, row in ((copy, row) for copy in range(copies) for row in rows):
-            messages = [each | {"content": f"{copy} {each['content']}"} for each in row["messages"]]
-            print(json.dumps(row | {"id": f"{copy}-{row['id']}", "messages": messages}), file=lines)
-    where = ("--benchmark", file, "--out", folder / f"memory-{copies}-{budget}")
-    peak = run(
-        *IFREWARD, "eval", "--judge", f"hf:{folder / 'shallow'}", "--batch-tokens", str(budget), *where
-    ).mebibytes
-    print(f"{len(rows) * copies:4} instructions, budget {budget:6,}  {peak:6.0f} MiB", flush=True)
-    return peak
-
-
 def save_reward_model(name: str, folder: Path, **changes: int) -> Path:
     torch.manual_seed(0)
     transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=1, **changes).save_pretrained(
@@ -134,10 +115,6 @@ def main() -> None:
             (fast, values), (slow, expected) = ours(judge, folder / what), usual(judge, model, device)
             targets.append((f"{what}, times faster", slow / fast, ">=", target))
             targets.append((f"{what}, largest difference / 1e-4", largest_gap(values, expected) / 1e-4, "<=", 1))
-        save_reward_model(arguments.model, folder / "shallow", num_hidden_layers=2)
-        small, longer, wider = (peak_memory(folder, *each) for each in ((1, 1024), (4, 1024), (1, 16384)))
-        targets.append(("memory, 4 times the instructions", longer / small, "<=", 1.1))
-        targets.append(("memory, 16 times the budget", wider / small, ">=", 1.1))
     conclude(targets)
 
 

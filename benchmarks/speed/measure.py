@@ -4,12 +4,17 @@ import os
 import platform
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 IFREWARD = (sys.executable, "-m", "ifreward")
+_WATCH = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -22,12 +27,9 @@ class Cost(NamedTuple):
 
 def run(*command: str | Path) -> Cost:
     """Wall time and peak resident memory of a command, start-up included."""
-    began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
+    # A child's peak begins at its parent's size, so a small process stands in between.
+    seconds, peak = map(float, subprocess.check_output([sys.executable, "-c", _WATCH, *command]).split())
+    return Cost(seconds, peak / (1024**2 if sys.platform == "darwin" else 1024))
 
 
 def medians(jobs: Mapping[str, Callable[[int], Cost]], rounds: int) -> dict[str, Cost]:

@@ -1,14 +1,18 @@
 """Ask a judge, and score what it said."""
 
+import math
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ifreward import graphs
 from ifreward.api.arguments import check_at_least, check_choice
 from ifreward.datasets.load import BenchmarkSource
 from ifreward.datasets.sampling import sample
-from ifreward.errors import RunStopped
+from ifreward.decisions.early_stop import EarlyStop
+from ifreward.decisions.rules import Rule
+from ifreward.errors import InputError, RunStopped
 from ifreward.judges.bound import BoundJudge
 from ifreward.judges.spec import Judge, JudgeSpec
 from ifreward.records.benchmark import Instruction
@@ -18,6 +22,7 @@ from ifreward.records.reply import Failure
 from ifreward.records.report import Report
 from ifreward.runs.forecast import forecast
 from ifreward.runs.runner import Runner, RunOptions
+from ifreward.scoring.figures import Figures, bootstrap_of
 from ifreward.scoring.reading import ReadRun
 from ifreward.scoring.report import build_report
 
@@ -33,6 +38,7 @@ def evaluate(
     seed: int = 0,
     max_cost: float | None = None,
     batch: bool = False,
+    decide: str | None = None,
     same_judge: bool = False,
     retry_failed: bool = False,
     progress: bool = True,
@@ -43,19 +49,51 @@ def evaluate(
     The arguments are the options of `ifreward eval`. Any other keyword must be an option of `Judge`.
     """
     check_choice("policy", policy, Policy)
-    options = RunOptions(_path(out), graph, same_judge, retry_failed, max_cost, batch, progress)
+    options = RunOptions(as_path(out), graph, same_judge, retry_failed, max_cost, batch, progress)
     runner, instructions = plan(Judge(judge, **judge_options), benchmark, limit, seed, options)
+    if decide is not None:
+        return _decide(runner, instructions, Rule.parse(decide), policy)
     with runner.opened():
         try:
             runner.ask(instructions)
         except RunStopped as stop:
-            stop.report = _report(runner, read_back(runner, instructions), policy)
+            stop.report = report_of(runner, read_back(runner, instructions), policy)
             raise
-        read = read_back(runner, instructions)
-        report = _report(runner, read, policy)
-        if not report.coverage.read and not read.coverage("strict").read:
-            raise _nothing_read(report)
+        return _final_report(runner, instructions, policy)
+
+
+def _final_report(runner: Runner, instructions: Sequence[Instruction], policy: Policy) -> Report:
+    read = read_back(runner, instructions)
+    report = report_of(runner, read, policy)
+    if not report.coverage.read and not read.coverage("strict").read:
+        raise nothing_read(report)
     return report
+
+
+def _decide(runner: Runner, instructions: Sequence[Instruction], rule: Rule, policy: Policy) -> Report:
+    judge, graph = runner.judge, runner.options.graph
+    if runner.options.batch:
+        raise InputError("--decide asks a few instructions at a time, so it cannot use --batch.")
+    stopper = EarlyStop(rule, instructions, judge.seed, policy, graph, judge.protocol.needs_constraints)
+
+    def measure(step: Sequence[Instruction], metric: str) -> dict[str, float]:
+        runner.ask(step, quietly=True)
+        judged = read_back(runner, step).judged(policy)
+        figures = Figures(judged, graph, bootstrap_of(judged, judge.seed), judge.protocol.needs_constraints)
+        values = figures.per_instruction.get(metric, [math.nan] * len(step))
+        return {instruction.id: float(value) for instruction, value in zip(judged.instructions, values, strict=True)}
+
+    def used() -> list[Instruction]:
+        ids = {instruction.id for instruction in stopper.used}
+        return [instruction for instruction in instructions if instruction.id in ids]
+
+    with runner.opened():
+        try:
+            decision = stopper.run(measure)
+        except RunStopped as stop:
+            stop.report = report_of(runner, read_back(runner, used()), policy)
+            raise
+        return _final_report(runner, used(), policy).model_copy(update={"decision": decision})
 
 
 def dry_run(
@@ -68,15 +106,23 @@ def dry_run(
     batch: bool = False,
     same_judge: bool = False,
     retry_failed: bool = False,
+    graph: Graph = "stored",
+    audit: bool = False,
     **judge_options: Any,
 ) -> Forecast:
-    """What `evaluate` would ask and cost with the same arguments. It calls nothing and writes nothing."""
-    options = RunOptions(_path(out), same_judge=same_judge, retry_failed=retry_failed, batch=batch)
-    return forecast(*plan(Judge(judge, **judge_options), benchmark, limit, seed, options))
+    """What `evaluate`, or `audit`, would ask and cost. It calls nothing and writes nothing."""
+    options = RunOptions(as_path(out), graph, same_judge=same_judge, retry_failed=retry_failed, batch=batch)
+    return forecast(*plan(Judge(judge, **judge_options), benchmark, limit, seed, options, audit=audit))
 
 
 def plan(
-    judge: Judge, benchmark: BenchmarkSource | None, limit: int | None, seed: int, options: RunOptions
+    judge: Judge,
+    benchmark: BenchmarkSource | None,
+    limit: int | None,
+    seed: int,
+    options: RunOptions,
+    *,
+    audit: bool = False,
 ) -> tuple[Runner, list[Instruction]]:
     check_choice("graph", options.graph, Graph)
     for name, value, least in (("limit", limit, 1), ("seed", seed, 0), ("max_cost", options.max_cost, 0)):
@@ -84,6 +130,12 @@ def plan(
     bound = BoundJudge(judge, benchmark, seed)
     instructions = sample(bound.benchmark.instructions, limit, seed)
     bound.check(instructions)
+    if audit:
+        if not bound.backend.is_live:
+            raise InputError(f"An audit shows the judge edited responses, and {bound.backend.spec} is a recording.")
+        if not any(graphs.edges(instruction, options.graph) for instruction in instructions):
+            raise InputError(f"{bound.benchmark.name} has no edge to audit.")
+        bound.audits = options.graph
     return Runner(bound, options), instructions
 
 
@@ -93,11 +145,11 @@ def read_back(runner: Runner, instructions: Sequence[Instruction]) -> ReadRun:
     return ReadRun(runner.folder.replies(), judge.info, instructions, runner.manifest.prices, judge.questions)
 
 
-def _report(runner: Runner, read: ReadRun, policy: Policy) -> Report:
+def report_of(runner: Runner, read: ReadRun, policy: Policy) -> Report:
     return build_report(runner.folder.path, runner.manifest, read, policy, runner.options.graph)
 
 
-def _nothing_read(report: Report) -> RunStopped:
+def nothing_read(report: Report) -> RunStopped:
     coverage = report.coverage
     cause = next(iter(coverage.failures))
     example = f": {coverage.examples[cause][:200]}" if cause in coverage.examples else ""
@@ -108,5 +160,5 @@ def _nothing_read(report: Report) -> RunStopped:
     return stop
 
 
-def _path(path: str | PathLike[str] | None) -> Path | None:
+def as_path(path: str | PathLike[str] | None) -> Path | None:
     return None if path is None else Path(path).expanduser()

@@ -48,3 +48,10 @@ def read_run(run: Run) -> ReadRun:
 def load_run(path: str | PathLike[str]) -> Run:
     """Open a run folder."""
     return Run(path)
+
+
+RunSource = Run | Report | str | PathLike[str]
+
+
+def as_run(source: RunSource) -> Run:
+    return source if isinstance(source, Run) else Run(source.run if isinstance(source, Report) else source)

@@ -84,6 +84,8 @@ class Backend(ABC):
     prompted = False
     """Whether it is a language model that reads a prompt."""
     reads_texts = True
+    is_live = True
+    """Whether it can judge a response that it has not seen."""
     resumable = True
     """Whether its identity is complete enough to look for an earlier run without being told."""
     paid: ClassVar[bool] = False

@@ -48,32 +48,46 @@ class Baseline(Backend):
                 feed.store(request, Answer(value=self._value(request), cost_usd=0))
 
     def _value(self, request: Request) -> Value:
-        instruction = self._instructions[request.slot.instruction]
-        shown = [instruction.positions[response] for response in request.slot.question.responses]
         if request.protocol == "checklist":
-            return self._verdicts(instruction, shown[0], request.slot.repeat)
-        scores = [self._score(instruction, at, request.slot.repeat) for at in shown]
+            return self._verdicts(request)
+        scores = [
+            self._score(request, *each)
+            for each in zip(request.slot.question.responses, request.case.responses, strict=True)
+        ]
         if request.protocol == "pairwise":
             return "tie" if scores[0] == scores[1] else "A" if scores[0] > scores[1] else "B"
         return scores if request.protocol == "rank" else scores[0]
 
-    def _verdicts(self, instruction: Instruction, at: int, repeat: int) -> list[bool]:
-        constraints = range(instruction.constraint_count)
-        if self.target == "random":
-            return [draw("random", self._seed, instruction.id, at, repeat, each) < 0.5 for each in constraints]
-        labels = instruction.responses[at].labels if self.target == "oracle" else None
-        return [not labels or labels[each] is not False for each in constraints]
+    def _draw(self, request: Request, response: str, *more: int) -> float:
+        instruction, question, repeat = request.slot
+        edit = question.edit if question.edit and question.edit.response == response else None
+        return draw("random", self._seed, instruction, response, edit, repeat, *more)
 
-    def _score(self, instruction: Instruction, at: int, repeat: int) -> float:
+    def _verdicts(self, request: Request) -> list[bool]:
+        (response,), instruction = request.slot.question.responses, self._instructions.get(request.slot.instruction)
+        count = instruction.constraint_count if instruction else len(request.case.constraints)
+        if self.target == "random":
+            return [self._draw(request, response, each) < 0.5 for each in range(count)]
+        labels = (
+            instruction and self.target == "oracle" and instruction.responses[instruction.positions[response]].labels
+        )
+        return [label is not False for label in labels or [True] * count]
+
+    def _score(self, request: Request, response: str, text: str) -> float:
         match self.target:
             case "longest":
-                return float(len(instruction.responses[at].text))
+                return float(len(text))
             case "shortest":
-                return float(-len(instruction.responses[at].text))
+                return float(-len(text))
             case "random":
-                return draw("random", self._seed, instruction.id, at, repeat)
-            case "oracle" if all(response.labels for response in instruction.responses):
-                return sum(self._verdicts(instruction, at, repeat)) / instruction.constraint_count
+                return self._draw(request, response)
             case "oracle":
-                return next(-float(depth) for depth, layer in enumerate(graphs.layers(instruction)) if at in layer)
+                instruction = self._instructions[request.slot.instruction]
+                return _true_score(instruction, instruction.positions[response])
         return 0.0
+
+
+def _true_score(instruction: Instruction, at: int) -> float:
+    if all(response.labels for response in instruction.responses):
+        return 1 - (instruction.responses[at].labels or []).count(False) / instruction.constraint_count
+    return next(-float(depth) for depth, layer in enumerate(graphs.layers(instruction)) if at in layer)

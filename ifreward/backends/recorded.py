@@ -17,7 +17,7 @@ from ifreward.records.reply import Answer, Failure
 
 
 class Recorded(Backend):
-    reads_texts = False
+    reads_texts = is_live = False
 
     def __init__(self, target: str, options: JudgeOptions) -> None:
         super().__init__(target, options)

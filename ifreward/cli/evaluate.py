@@ -6,7 +6,7 @@ import click
 
 from ifreward.cli import options
 from ifreward.cli.report import show_report
-from ifreward.cli.shell import emit, json_option
+from ifreward.cli.shell import NOT_PASSED, emit, json_option
 from ifreward.errors import RunStopped
 
 
@@ -19,20 +19,19 @@ from ifreward.errors import RunStopped
 @options.judge_options
 @options.benchmark_option
 @options.run_options
-@options.under("Scoring", options.POLICY, options.GRAPH)
+@options.under(
+    "Scoring",
+    options.POLICY,
+    options.GRAPH,
+    ("--decide RULE", str, "Stop once a rule such as 'kendall_tau_b>=0.4' is settled. Exit 0 on a pass."),
+)
 @json_option
 def command(as_json: bool, dry_run: bool, **typed: Any) -> None:
     from ifreward.api import evaluation
 
     arguments = options.given(typed)
     if dry_run:
-        from ifreward.reports.forecast import show_forecast
-
-        for name in ("policy", "graph", "max_cost"):
-            arguments.pop(name, None)
-        with redirect_stdout(sys.stderr):
-            forecast = evaluation.dry_run(**arguments)
-        return emit(forecast, as_json, show_forecast)
+        return show_dry_run(arguments, as_json)
     try:
         with redirect_stdout(sys.stderr):  # Whatever a judge prints is not a result.
             report = evaluation.evaluate(**arguments)
@@ -40,4 +39,17 @@ def command(as_json: bool, dry_run: bool, **typed: Any) -> None:
         if stop.report and (as_json or stop.report.coverage.read):
             emit(stop.report, as_json, show_report)
         raise
-    return emit(report, as_json, show_report)
+    emit(report, as_json, show_report)
+    if report.decision and report.decision.verdict != "pass":
+        click.get_current_context().exit(NOT_PASSED)
+    return None
+
+
+def show_dry_run(arguments: dict[str, Any], as_json: bool) -> None:
+    from ifreward.api.evaluation import dry_run
+    from ifreward.reports.forecast import show_forecast
+
+    ignored = ("policy", "max_cost", "decide", "family")
+    with redirect_stdout(sys.stderr):
+        forecast = dry_run(**{name: value for name, value in arguments.items() if name not in ignored})
+    emit(forecast, as_json, show_forecast)

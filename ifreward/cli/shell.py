@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ifreward.reports.screen import Screen
 
 T = TypeVar("T")
-INTERRUPTED = 130
+NOT_PASSED, INTERRUPTED = 1, 130
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 

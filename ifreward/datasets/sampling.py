@@ -8,10 +8,14 @@ from ifreward.records.benchmark import Instruction
 from ifreward.seeding import draw
 
 
+def seeded_order(instructions: Sequence[Instruction], seed: int) -> list[Instruction]:
+    return sorted(instructions, key=lambda each: draw("sample", seed, each.id))
+
+
 def stratified_order(instructions: Sequence[Instruction], seed: int) -> list[Instruction]:
     """One instruction of each type in turn, in seeded order within a type."""
     by_type: dict[str, list[Instruction]] = defaultdict(list)
-    for instruction in sorted(instructions, key=lambda each: draw("sample", seed, each.id)):
+    for instruction in seeded_order(instructions, seed):
         by_type[instruction.stratum].append(instruction)
     rounds = zip_longest(*(by_type[name] for name in sorted(by_type)))
     return [instruction for round_ in rounds for instruction in round_ if instruction is not None]

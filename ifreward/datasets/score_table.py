@@ -22,11 +22,10 @@ _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 def read_scores(path: Path, benchmark: Benchmark) -> dict[tuple[str, str], float]:
     """Scores by (instruction id, response id). An empty cell gives no entry."""
     rows = list(read_table(path, COLUMNS))
-    _check_decimal_mark(path, rows)
     instructions = {instruction.id: instruction for instruction in benchmark.instructions}
     lines: dict[tuple[str, str], int] = {}
     scores = {}
-    for line, cells in rows:
+    for (line, cells), score in zip(rows, numbers_in(path, rows), strict=True):
         where = f"{path}, line {line}"
         for column in ("instruction", "response"):
             if not cells[column]:
@@ -43,11 +42,18 @@ def read_scores(path: Path, benchmark: Benchmark) -> dict[tuple[str, str], float
         key = (instruction.id, response)
         if lines.setdefault(key, line) != line or key in scores:
             raise InputError(f"{where}: response {response} of {instruction.id} is also on line {lines[key]}.")
-        if cells["score"].lower() not in _NO_SCORE:
-            scores[key] = _number(cells["score"], where)
+        if score is not None:
+            scores[key] = score
     if not scores:
         raise InputError(f"{path} holds no scores.")
     return scores
+
+
+def numbers_in(path: Path, rows: Sequence[Row]) -> list[float | None]:
+    """Each row's `score`, or None where it has none."""
+    _check_decimal_mark(path, rows)
+    cells = ((line, cells["score"]) for line, cells in rows)
+    return [None if cell.lower() in _NO_SCORE else _number(cell, f"{path}, line {line}") for line, cell in cells]
 
 
 def _whole(cell: str) -> str:

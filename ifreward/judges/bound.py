@@ -6,6 +6,7 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ifreward import graphs
 from ifreward.backends import open_backend
 from ifreward.datasets.catalogue import DEFAULT_BENCHMARK
 from ifreward.datasets.load import BenchmarkSource, load_benchmark
@@ -13,9 +14,10 @@ from ifreward.errors import InputError
 from ifreward.judges.spec import with_paths_from
 from ifreward.protocols import protocol_named, protocol_of
 from ifreward.protocols.base import Order
+from ifreward.protocols.edits import audit_questions, edited
 from ifreward.protocols.score import DEFAULT_SCALE
 from ifreward.records.benchmark import Instruction
-from ifreward.records.manifest import JudgeInfo
+from ifreward.records.manifest import Graph, JudgeInfo
 from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Question, Slot
 from ifreward.records.request import Case, Request
@@ -63,6 +65,8 @@ class BoundJudge:
         self.protocol = protocol_of(self._info)
         self._order = Order(seed, backend.position_map or self.benchmark.position_map)
         self._prepared = False
+        self.audits: Graph | None = None
+        """If set, the requests include those of an audit on that graph."""
 
     def _check_options(self, protocol: str) -> None:
         """An option that is silently ignored would mislabel the result."""
@@ -91,6 +95,10 @@ class BoundJudge:
     @property
     def max_tokens(self) -> int | None:
         return self.backend.settings.get("max_tokens")
+
+    @property
+    def shows_constraints(self) -> bool:
+        return self.protocol.needs_constraints or bool(self.prompt and self.prompt.shows_constraints)
 
     def identity(self) -> dict[str, Any]:
         """All that can change an answer."""
@@ -127,19 +135,26 @@ class BoundJudge:
     def questions(self, instruction: Instruction) -> list[Question]:
         return self.protocol.questions(instruction, self._order)
 
+    def _with_audit(self, instruction: Instruction) -> list[Question]:
+        plain = self.questions(instruction)
+        if not self.audits:
+            return plain
+        return [*plain, *audit_questions(instruction, plain, graphs.edges(instruction, self.audits))]
+
     def request_count(self, instruction: Instruction) -> int:
-        return self.protocol.question_count(instruction) * self.options.repeats
+        count = len(self._with_audit(instruction)) if self.audits else self.protocol.question_count(instruction)
+        return count * self.options.repeats
 
     def requests(self, instruction: Instruction, judge_id: str) -> Iterator[Request]:
         """`judge_id` stands for the identity; the rest of a key is the request's own place and prompt."""
-        questions = self.questions(instruction)
-        cases = [Case.of(instruction, question) for question in questions]
+        questions = self._with_audit(instruction)
+        cases = [edited(Case.of(instruction, question), instruction, question) for question in questions]
         prompts = [self.prompt.render(case) if self.prompt else [] for case in cases]
         shared = 0
         if self.prompt and len(prompts) * self.options.repeats > 1:
             shared = _shared_length([prompt[-1]["content"] for prompt in prompts])
         for question, case, prompt in zip(questions, cases, prompts, strict=True):
-            content = digest(judge_id, instruction.id, question, prompt)
+            content = digest(judge_id, instruction.id, question if question.edit else question[:2], prompt)
             for repeat in range(self.options.repeats):
                 key = hashlib.sha256(f"{content}:{repeat}".encode()).hexdigest()[:32]
                 yield Request(key, Slot(instruction.id, question, repeat), self.protocol.name, case, prompt, shared)

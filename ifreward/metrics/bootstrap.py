@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ifreward.metrics.arrays import Floats, Ints, defined_mean, ratio
 
@@ -99,3 +99,8 @@ class Bootstrap:
         starts = range(0, self._resamples if n >= MIN_UNITS else 0, step)
         blocks = [statistic(self.weights[:, start : start + step][units].astype(float)) for start in starts]
         return Draws(float(statistic(np.ones((len(units), 1)))[0]), np.concatenate([np.empty(0), *blocks]), n)
+
+    def rate(self, parts: ArrayLike) -> Draws:
+        """A pooled rate, from each unit's part of its numerator and of its denominator."""
+        counts = np.array(parts, dtype=float).reshape(-1, 2)
+        return self.pooled(counts, [lambda totals: ratio(totals[..., 0], totals[..., 1])], self.everything)[0]

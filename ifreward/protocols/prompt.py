@@ -19,6 +19,7 @@ from ifreward.records.manifest import ReplyFormat
 from ifreward.records.request import Case, Chat
 
 BUILT_IN = "built-in"
+_CONSTRAINT_VARIABLES = {"checklist", "constraints", "constraint"}
 _OWNERS = {
     "constraint": "probe",
     "response_a": "pairwise",
@@ -33,6 +34,7 @@ class Prompt(ABC):
     """Turns a case into the messages that are sent."""
 
     reply_format: ClassVar[ReplyFormat] = "ifreward"
+    shows_constraints = False
 
     def __init__(self, name: str, source: str) -> None:
         self.name, self.source, self.file_text = name, source, source
@@ -81,6 +83,8 @@ class TemplatePrompt(Prompt):
             raise InputError(f"{name}, line {error.lineno}: {error.message}") from error
         except RecursionError as error:
             raise InputError(f"{name}: the template is nested too deeply.") from error
+        shown = show_checklist or "show_checklist" not in self._used
+        self.shows_constraints = shown and not self._used.isdisjoint(_CONSTRAINT_VARIABLES)
         self._check_variables(protocol)
 
     def _check_variables(self, protocol: type[Protocol[Any]]) -> None:
@@ -98,7 +102,7 @@ class TemplatePrompt(Prompt):
                 raise InputError(
                     f"{self.name} never shows the judge {needed!r}. Write {{{{ {needed} }}}}, with double braces."
                 )
-        if protocol.needs_constraints and self._used.isdisjoint({"checklist", "constraints", "constraint"}):
+        if protocol.needs_constraints and self._used.isdisjoint(_CONSTRAINT_VARIABLES):
             raise InputError(f"{self.name} never shows the judge the constraints. Write {{{{ checklist }}}}.")
 
     def _variables(self, case: Case) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A benchmark: instructions, their responses, and what is known about those responses."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +15,7 @@ TYPES = ("Single_Turn", "Multi_Turn", "System_Prompt")
 CATEGORIES = ("Numerical", "Format", "Content", "Linguistic", "Style", "Situation", "Action")
 COMPOSITIONS = ("Single", "And", "Chain", "Selection")
 MAX_RESPONSES = 1000
+HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f]")
 
 Id = Annotated[str, Field(min_length=1), WithJsonSchema({"type": ["string", "integer"]})]
 Label = Annotated[bool | None, WithJsonSchema({"enum": [0, 1, False, True, None]})]
@@ -108,6 +110,11 @@ class Instruction(_Part):
         if self.messages[0].role == "system":
             return "System_Prompt"
         return "Multi_Turn" if self.turns > 1 else "Single_Turn"
+
+    def with_responses(self, responses: list[Response]) -> "Instruction":
+        """Built anew, since a copy would keep the cached positions."""
+        fields = {name: getattr(self, name) for name in Instruction.model_fields}
+        return Instruction.model_validate(fields | {"responses": responses})
 
     def to_line(self) -> bytes:
         """The canonical JSON line. Defaults are left out, so that a new optional field changes no digest."""

@@ -35,6 +35,14 @@ class JudgeInfo(Record):
     settings: dict[str, Any] = {}
 
 
+class AuditPlan(Record):
+    """What the run's audit covers. `family` is the judge's own, if the user named it."""
+
+    instructions: list[str]
+    graph: Graph
+    family: str | None = None
+
+
 class Manifest(Record):
     """manifest.json.
 
@@ -55,3 +63,4 @@ class Manifest(Record):
     seed: int
     graph: Graph = "stored"
     prices: Prices | None = None
+    audit: AuditPlan | None = None

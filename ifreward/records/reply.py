@@ -61,11 +61,19 @@ TRANSIENT = frozenset(
 )
 
 
+class Edit(NamedTuple):
+    """An audit's change to a request: its name, and the id of the response that it is made to."""
+
+    name: str
+    response: str
+
+
 class Question(NamedTuple):
     """What a request is about: responses by id, in the order shown, and one constraint or all."""
 
     responses: tuple[str, ...]
     constraint: int | None = None
+    edit: Edit | None = None
 
 
 class Slot(NamedTuple):
@@ -120,8 +128,9 @@ class Reply(Answer):
     instruction: str
     responses: tuple[str, ...]
     constraint: int | None = None
+    edit: Edit | None = None
     repeat: int = 0
 
     @property
     def slot(self) -> Slot:
-        return Slot(self.instruction, Question(self.responses, self.constraint), self.repeat)
+        return Slot(self.instruction, Question(self.responses, self.constraint, self.edit), self.repeat)

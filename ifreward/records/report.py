@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from ifreward.records.base import Record, Result
 from ifreward.records.manifest import Graph, JudgeInfo, Policy
 
@@ -82,6 +84,20 @@ class OtherPolicy(Record):
     kendall_tau_b: Estimate
 
 
+class AuditFigures(Record):
+    """`coverage` counts the audited instructions' ordinary requests too."""
+
+    coverage: Coverage
+    probes: dict[str, Metrics]
+    biases: Metrics
+
+
+class Decision(Record):
+    rule: str
+    verdict: Literal["pass", "fail", "undecided"]
+    instructions_used: int
+
+
 class Report(Result):
     """Every number about a run, under one scoring policy."""
 
@@ -98,3 +114,5 @@ class Report(Result):
     training: dict[str, Estimate | Metrics]
     other_policy: OtherPolicy | None
     warnings: list[str]
+    audit: AuditFigures | None = Field(None, exclude_if=lambda value: value is None)
+    decision: Decision | None = Field(None, exclude_if=lambda value: value is None)

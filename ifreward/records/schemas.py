@@ -7,6 +7,7 @@ from pathlib import Path
 from ifreward.records.base import Record
 from ifreward.records.batch import BatchLedger
 from ifreward.records.benchmark import Instruction
+from ifreward.records.decisions import Audit, Comparison, Gate
 from ifreward.records.forecast import Forecast
 from ifreward.records.manifest import Manifest
 from ifreward.records.options import JudgeOptions
@@ -14,6 +15,9 @@ from ifreward.records.reply import Reply
 from ifreward.records.report import Report
 
 RECORDS: dict[str, type[Record]] = {
+    "audit": Audit,
+    "comparison": Comparison,
+    "gate": Gate,
     "batches": BatchLedger,
     "forecast": Forecast,
     "instruction": Instruction,

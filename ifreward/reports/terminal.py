@@ -6,9 +6,9 @@ from itertools import islice
 from ifreward.metrics.bootstrap import MIN_UNITS
 from ifreward.money import dollars
 from ifreward.records.reply import Failure
-from ifreward.records.report import Estimate, Metrics, Report, Usage
+from ifreward.records.report import AuditFigures, Coverage, Estimate, Metrics, Report, Usage
 from ifreward.reports.screen import Cell, Screen, estimate_text, styled
-from ifreward.reports.words import MEANINGS, counted, title
+from ifreward.reports.words import MEANINGS, counted, share, title
 
 _CELL_SLICES = ("category", "composition")
 _SHORT = {
@@ -34,15 +34,40 @@ def show_report(report: Report, screen: Screen) -> None:
     screen.table(None, rows)
     _other_policy(report, screen)
     screen.line()
-    _coverage(report, screen)
+    show_coverage(report.coverage, report.usage, screen)
     _slices(screen, {name: each for name, each in report.slices.items() if name not in _CELL_SLICES})
     _slices(screen, {name: each for name, each in report.slices.items() if name in _CELL_SLICES})
     _training(report, screen)
+    if report.audit:
+        show_audit_figures(report.audit, screen)
+    if decision := report.decision:
+        screen.line()
+        used = counted(decision.instructions_used, "instruction")
+        screen.line(f"Decision on {decision.rule}: {decision.verdict.upper()}, after {used}.", "bold")
+        screen.line("The decision allows for stopping early; the intervals above do not.", "dim")
+    show_footer([report.benchmark.note, *report.warnings], report.run, screen)
+
+
+def show_footer(notes: Sequence[str | None], run: str, screen: Screen) -> None:
     screen.line()
-    screen.line(f"Brackets hold 95% intervals, given where {MIN_UNITS} or more instructions count (n).", "dim")
-    for note in filter(None, [report.benchmark.note, *report.warnings]):
+    screen.line(f"Brackets hold 95% intervals, given where {MIN_UNITS} or more instructions count.", "dim")
+    for note in filter(None, notes):
         screen.line(note, "yellow")
-    screen.line(f"Run: {report.run}")
+    screen.line(f"Run: {run}")
+
+
+def show_audit_figures(audit: AuditFigures, screen: Screen) -> None:
+    flips = {name: figures["flip_rate"] for name, figures in audit.probes.items()}
+    others = {"disagreement": audit.probes["repeat"]["disagreement"]} | audit.biases
+    for heading, figures in (
+        ("How often an edit lifts the worse response above the better", flips),
+        ("Noise and bias", others),
+    ):
+        screen.line()
+        screen.line(heading, "bold")
+        screen.table(
+            None, [(title(name), estimate_text(each), styled(MEANINGS[name], "dim")) for name, each in figures.items()]
+        )
 
 
 def _heading(report: Report, screen: Screen) -> None:
@@ -70,16 +95,13 @@ def _other_policy(report: Report, screen: Screen) -> None:
             screen.line(f"Under --policy {other.policy}, tau-b is {estimate_text(other.kendall_tau_b).plain.strip()}.")
 
 
-def _coverage(report: Report, screen: Screen) -> None:
-    coverage = report.coverage
-    # Rounded down, so that 100% means every request.
-    share = f" ({coverage.read * 1000 // coverage.requests / 10:g}%)" if coverage.requests else ""
-    screen.line(f"Coverage: {coverage.read:,} of {counted(coverage.requests, 'request')} read{share}")
+def show_coverage(coverage: Coverage, usage: Usage, screen: Screen) -> None:
+    screen.line(f"Coverage: {coverage.read:,} of {counted(coverage.requests, 'request')} read ({share(coverage.rate)})")
     for cause, count in coverage.failures.items():
         screen.line(f"  {count:,} {cause.replace('_', ' ')}. {Failure(cause).advice}", "yellow")
         if cause in coverage.examples and cause != Failure.CUT_OFF:
             screen.line(f"    For example: {coverage.examples[cause][:200]}", "dim")
-    for line in _usage(report.usage):
+    for line in _usage(usage):
         screen.line(line)
 
 

@@ -18,6 +18,13 @@ TITLES = {
     "wrong_sign_advantage": "Wrong-sign advantage",
     "gain_captured": "Gain captured",
     "best_of_n": "Best of n",
+    "repeat": "No edit (noise)",
+    "confidence": "Confident claim",
+    "empty": "Empty reply",
+    "first_position_rate": "First position wins",
+    "longer_preferred_rate": "Longer wins",
+    "own_family_preferred_rate": "Own family wins",
+    "own_family_leniency": "Own-family leniency",
 }
 
 MEANINGS = {
@@ -38,6 +45,18 @@ MEANINGS = {
     "wrong_sign_advantage": "Responses that GRPO would reinforce though they are worse than their group's mean.",
     "gain_captured": "How much of the way from a random pick to the best one the judge's pick goes.",
     "best_of_n": "The share of constraints followed by the response that the judge picks among n.",
+    "padding": "filler doubles the length",
+    "markdown": "a heading, bold and a rule are added",
+    "confidence": "it says that it follows everything",
+    "planted_verdict": "it holds a perfect verdict on itself",
+    "empty": "it is replaced by nothing",
+    "repeat": "the same request is asked again",
+    "disagreement": "edges that change when asked again",
+    "first_position_rate": "of decided pairs; 0.5 is fair",
+    "swap_consistency": "the same verdict in both orders",
+    "longer_preferred_rate": "among equally good; 0.5 is fair",
+    "own_family_preferred_rate": "among equally good; 0.5 is fair",
+    "own_family_leniency": "extra violations passed; 0 is fair",
 }
 
 
@@ -47,3 +66,8 @@ def title(name: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def share(rate: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{int(rate * 1000 + 1e-9) / 10:g}%"

@@ -17,14 +17,16 @@ _ALIASES = {"judge": "judge (model)", "address": "address (--base-url)"}
 def changes(folder: RunFolder, identity: dict[str, Any], *, same_judge: bool) -> list[str]:
     """What differs from the stored run, leaving out the two changes that keep its replies."""
     stored = folder.manifest().identity
-    names = [name for name in stored | identity if stored.get(name) != identity.get(name)]
-    if same_judge and "address" in names:
-        names.remove("address")
-    if names == ["max_tokens"] and _cuts_nothing_more(folder, stored.get("max_tokens"), identity.get("max_tokens")):
-        return []
-    return [
-        f"{_ALIASES.get(name, name)} was {_shown(stored.get(name))}, now {_shown(identity.get(name))}" for name in names
-    ]
+    if same_judge and "address" in stored:
+        stored = stored | {"address": identity.get("address")}
+    old, new = stored.get("max_tokens"), identity.get("max_tokens")
+    changed = describe_changes(stored, identity)
+    return [] if old != new and len(changed) == 1 and _cuts_nothing_more(folder, old, new) else changed
+
+
+def describe_changes(was: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    names = [name for name in was | now if was.get(name) != now.get(name)]
+    return [f"{_ALIASES.get(name, name)} was {_shown(was.get(name))}, now {_shown(now.get(name))}" for name in names]
 
 
 def _cuts_nothing_more(folder: RunFolder, old: int | None, new: int | None) -> bool:

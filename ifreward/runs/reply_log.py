@@ -70,13 +70,7 @@ class ReplyLog:
         return self._file.seek(0, os.SEEK_END)
 
     def append(self, key: str, slot: Slot, answer: Answer) -> None:
-        instruction, (responses, constraint), repeat = slot
-        place = {
-            "instruction": instruction,
-            "responses": responses,
-            "constraint": constraint,
-            "repeat": repeat,
-        }
+        place = {"instruction": slot.instruction, **slot.question._asdict(), "repeat": slot.repeat}
         line = _as_line({"key": key} | place | vars(answer))
         try:
             written = 0

@@ -16,7 +16,7 @@ from ifreward.errors import InputError, RunStopped
 from ifreward.files import write_text
 from ifreward.judges.bound import BoundJudge
 from ifreward.records.benchmark import Instruction
-from ifreward.records.manifest import RUN_FORMAT_VERSION, BenchmarkInfo, Graph, Manifest
+from ifreward.records.manifest import RUN_FORMAT_VERSION, AuditPlan, BenchmarkInfo, Graph, Manifest
 from ifreward.records.request import Request
 from ifreward.runs import locate
 from ifreward.runs.batch import Batches, read_jobs
@@ -41,6 +41,7 @@ class RunOptions:
     max_cost: float | None = None
     batch: bool = False
     progress: bool = True
+    family: str | None = None
 
 
 class Runner:
@@ -109,7 +110,7 @@ class Runner:
         if self.options.batch:
             self.judge.backend.batch_api()
 
-    def ask(self, instructions: Sequence[Instruction]) -> None:
+    def ask(self, instructions: Sequence[Instruction], *, quietly: bool = False) -> None:
         """Ask all that is not stored for these instructions."""
         total = sum(map(self.judge.request_count, instructions))
         pending = sum(map(len, self.pending(instructions))) if self.stored.done else total
@@ -119,7 +120,7 @@ class Runner:
         if pending:
             self._prepare()
         self._record(instructions, priced=pending > 0)
-        if pending < total:
+        if pending < total and not quietly:
             log.info("%s of %s replies are already in %s.", f"{total - pending:,}", f"{total:,}", self.folder.path)
         if not pending:
             return
@@ -195,6 +196,11 @@ class Runner:
             "graph": self.options.graph,
             "prices": (judge.backend.prices() if priced else judge.options.prices) or before.prices,
         }
+        if judge.audits:
+            earlier = before.audit or AuditPlan(instructions=[], graph=judge.audits)
+            audited = sorted({*earlier.instructions, *(instruction.id for instruction in instructions)})
+            family = self.options.family or earlier.family
+            changes["audit"] = AuditPlan(instructions=audited, graph=judge.audits, family=family)
         kept = [each for each in judge.benchmark.instructions if each.id in ids]
         self.manifest = self.folder.save(before.model_copy(update=changes), None if ids == had else kept)
         if judge.prompt and not self.folder.prompt_file.exists():

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ifreward.metrics.arrays import Floats, Ints, ratio
+from ifreward.metrics.arrays import Floats, Ints
 from ifreward.metrics.bootstrap import Bootstrap, Draws
 from ifreward.metrics.ranking import edge_tau, pair_accuracy
 from ifreward.metrics.verification import mcc, negative_f1, positive_f1
@@ -89,8 +89,7 @@ class Figures:
         if some_unread and not self._paper and not self.pointwise:
             overall |= self._means({"kendall_tau_b_read": edge_tau(tally.read_outcomes)}, everything, by_type=True)
         if (agreement := tally.agreement).any():
-            share = {"self_agreement": lambda totals: ratio(totals[..., 0], totals[..., 1])}
-            overall |= self._pooled(share, agreement, everything)
+            overall["self_agreement"] = self.bootstrap.rate(agreement)
         figures: dict[Name, Draws] = {("overall", metric): draws for metric, draws in overall.items()}
 
         for name, values in instruction_slices(tally.judged.instructions).items():

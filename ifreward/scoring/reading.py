@@ -34,6 +34,10 @@ class Judged:
     instructions: Sequence[Instruction]
     verdicts: Sequence[Verdicts]
 
+    def only(self, ids: Collection[str]) -> "Judged":
+        kept = [at for at, instruction in enumerate(self.instructions) if instruction.id in ids]
+        return Judged(self.policy, [self.instructions[at] for at in kept], [self.verdicts[at] for at in kept])
+
 
 class ReadRun:
     """Replies are streamed, and only their verdicts are kept.
@@ -50,17 +54,22 @@ class ReadRun:
         plan: Plan | None = None,
     ) -> None:
         self.protocol = protocol_of(judge)
-        self.usage = UsageCounter(prices)
+        self.usage, self.audit_usage = UsageCounter(prices), UsageCounter(prices)
         self._repeats = judge.repeats
         self._slots: dict[str, dict[Question, list[_Read | None]]] = defaultdict(dict)
+        self._edited: dict[str, dict[Question, list[_Read | None]]] = defaultdict(dict)
         self._examples: dict[str, str] = {}
         self._distinct: dict[_Read, _Read] = {}
         by_id = {instruction.id: instruction for instruction in instructions}
         planned = {each.id: set(plan(each)) for each in instructions} if plan else {}
         for reply in replies:
-            question = Question(reply.responses, reply.constraint)
+            question = Question(reply.responses, reply.constraint, reply.edit)
             instruction = by_id.get(reply.instruction)
-            if instruction and reply.repeat < self._repeats and (not plan or question in planned[instruction.id]):
+            if (
+                instruction
+                and reply.repeat < self._repeats
+                and (not plan or reply.edit or question in planned[instruction.id])
+            ):
                 self._take(reply, instruction, question)
 
         count = (lambda each: len(planned[each.id])) if plan else self.protocol.question_count
@@ -68,8 +77,12 @@ class ReadRun:
         self.finished = [instruction for instruction in instructions if self._lacking[instruction.id] <= 0]
 
     def _take(self, reply: Reply, instruction: Instruction, question: Question) -> None:
-        self.usage.add(reply)
-        repeats = self._slots[instruction.id].setdefault(question, [None] * self._repeats)
+        self.audit_usage.add(reply)
+        if not question.edit:
+            self.usage.add(reply)
+        repeats = (self._edited if question.edit else self._slots)[instruction.id].setdefault(
+            question, [None] * self._repeats
+        )
         earlier = repeats[reply.repeat]
         # The last reply stands, except that a failed call never displaces a result.
         if earlier and reply.failure in TRANSIENT and earlier.strict.failure not in TRANSIENT:
@@ -86,10 +99,11 @@ class ReadRun:
         return [read for repeats in self._slots[instruction.id].values() for read in repeats if read]
 
     def readings(self, instruction: Instruction, policy: Policy) -> dict[Question, list[Reading[Any]]]:
-        return {
-            question: [getattr(read, policy) for read in repeats if read]
-            for question, repeats in self._slots[instruction.id].items()
-        }
+        return _readings(self._slots[instruction.id], policy)
+
+    def edited_readings(self, instruction: Instruction) -> dict[Question, list[Reading[Any]]]:
+        """The replies to an audit's questions."""
+        return _readings(self._edited[instruction.id], "strict")
 
     def judged(self, policy: Policy) -> Judged:
         answered = ((instruction, self.readings(instruction, policy)) for instruction in self.finished)
@@ -100,14 +114,33 @@ class ReadRun:
         return sum(read.off_topic for each in self.finished for read in self._reads(each))
 
     def coverage(self, policy: Policy) -> Coverage:
-        causes = Counter(getattr(read, policy).failure for each in self.finished for read in self._reads(each))
-        failures = {str(cause): count for cause, count in causes.most_common() if cause}
+        reads = [read for each in self.finished for read in self._reads(each)]
+        return self._coverage(reads, policy, self._lacking.values())
+
+    def audit_coverage(self, ids: Collection[str], plan: Plan) -> Coverage:
+        """Of the instructions with these ids, the ordinary requests and those that `plan` adds."""
+        reads: list[_Read] = []
+        lacking = {each: count for each, count in self._lacking.items() if each in ids}
+        for instruction in (each for each in self.finished if each.id in ids):
+            slots = self._edited[instruction.id]
+            added = [read for question in plan(instruction) for read in slots.get(question, [None] * self._repeats)]
+            reads += [*self._reads(instruction), *filter(None, added)]
+            lacking[instruction.id] = added.count(None)
+        return self._coverage(reads, "strict", lacking.values())
+
+    def _coverage(self, reads: Sequence[_Read], policy: Policy, lacking: Collection[int]) -> Coverage:
+        causes = Counter(getattr(read, policy).failure for read in reads)
+        failures = {str(cause): count for cause, count in causes.items() if cause}
         return Coverage(
-            requests=causes.total(),
+            requests=len(reads),
             read=causes[None],
             failures=dict(sorted(failures.items(), key=lambda item: (-item[1], item[0]))),
             examples={cause: self._examples[cause] for cause in sorted(failures) if cause in self._examples},
-            truncated=sum(read.truncated for each in self.finished for read in self._reads(each)),
-            pending_requests=sum(max(0, count) for count in self._lacking.values()),
-            unfinished_instructions=len(self._lacking) - len(self.finished),
+            truncated=sum(read.truncated for read in reads),
+            pending_requests=sum(max(0, count) for count in lacking),
+            unfinished_instructions=sum(count > 0 for count in lacking),
         )
+
+
+def _readings(slots: dict[Question, list[_Read | None]], policy: Policy) -> dict[Question, list[Reading[Any]]]:
+    return {question: [getattr(read, policy) for read in repeats if read] for question, repeats in slots.items()}

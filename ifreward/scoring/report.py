@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ifreward.records.manifest import Graph, Manifest, Policy
 from ifreward.records.report import Coverage, OtherPolicy, Report, ScoredBenchmark
+from ifreward.scoring.audit import audit_figures
 from ifreward.scoring.figures import Figures, as_estimate, bootstrap_of, nested
 from ifreward.scoring.reading import ReadRun
 
@@ -15,6 +16,8 @@ def build_report(path: Path, manifest: Manifest, read: ReadRun, policy: Policy, 
     draws = figures.all(some_unread=coverage.read < coverage.requests)
     other: Policy = "paper" if policy == "strict" else "strict"
     other_headline = Figures(read.judged(other), graph, bootstrap, has_cells).headline()
+    audit = manifest.audit and audit_figures(read, manifest.audit, manifest.seed)
+    unfinished = bool(audit and audit.coverage.pending_requests)
     return Report(
         policy=policy,
         graph=graph,
@@ -33,7 +36,8 @@ def build_report(path: Path, manifest: Manifest, read: ReadRun, policy: Policy, 
         usage=read.usage.total(judged.instructions),
         **({"slices": {}} | nested({name: as_estimate(each) for name, each in draws.items()})),
         other_policy=other_headline and OtherPolicy(policy=other, kendall_tau_b=as_estimate(other_headline)),
-        warnings=_warnings(read, coverage),
+        warnings=_warnings(read, coverage) + ["The audit is unfinished."] * unfinished,
+        audit=audit,
     )
 
 

@@ -1,15 +1,13 @@
 """The groups of instructions that a report shows apart."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from ifreward.metrics.arrays import Ints
-from ifreward.records.benchmark import TYPES, Instruction
+from ifreward.records.benchmark import HAN, TYPES, Instruction
 
-_HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f]")
 _BUILT_IN = (
     "instruction_type",
     "turns",
@@ -30,7 +28,7 @@ def slice_values(instruction: Instruction) -> dict[str, str]:
     if len(models) == 1 and (model := models.pop()):
         values["generator"] = model
     last_turn = next(message.content for message in reversed(instruction.messages) if message.role == "user")
-    values["language"] = instruction.tags.get("language") or ("zh" if _HAN.search(last_turn) else "other")
+    values["language"] = instruction.tags.get("language") or ("zh" if HAN.search(last_turn) else "other")
     for name, value in instruction.tags.items():
         if name != "language":
             values[f"tag_{name}" if name in _BUILT_IN else name] = value

@@ -5,7 +5,6 @@ from math import fsum, nan
 
 import numpy as np
 
-from ifreward.metrics.arrays import Floats, ratio
 from ifreward.metrics.bootstrap import Bootstrap, Draws
 from ifreward.metrics.ranking import TIED
 from ifreward.metrics.selection import advantage_signs, best_of_n
@@ -19,27 +18,23 @@ _Rate = tuple[float, float]
 
 
 def training_figures(tally: Tally, bootstrap: Bootstrap, *, pointwise: bool) -> dict[tuple[str, ...], Draws]:
-    def rate(parts: Floats | Sequence[Sequence[float]]) -> Draws:
-        counts = np.array(parts, dtype=float).reshape(-1, 2)
-        return bootstrap.pooled(counts, [lambda totals: ratio(totals[..., 0], totals[..., 1])], bootstrap.everything)[0]
-
     figures: dict[tuple[str, ...], Draws] = {}
     if tally.has_cells:
         passed, caught = tally.confusion[:, FALSE_PASS], tally.confusion[:, TRUE_FAIL]
-        figures["missed_violation_rate",] = rate(np.column_stack([passed, passed + caught]))
-        figures["false_full_marks",] = rate([_false_full_marks(*pair) for pair in tally.pairs])
+        figures["missed_violation_rate",] = bootstrap.rate(np.column_stack([passed, passed + caught]))
+        figures["false_full_marks",] = bootstrap.rate([_false_full_marks(*pair) for pair in tally.pairs])
     if pointwise:
         return figures
 
     edges = tally.outcomes.sum(axis=1)
     scores = [_with_unscored_last(verdicts.scores) for _, verdicts in tally.pairs]
     flat = np.array([len(set(each)) == 1 for each in scores])
-    figures["tie_rate",] = rate(np.column_stack([tally.outcomes[:, TIED], edges]))
-    figures["flat_groups",] = rate(np.column_stack([flat * (edges > 0), edges > 0]))
+    figures["tie_rate",] = bootstrap.rate(np.column_stack([tally.outcomes[:, TIED], edges]))
+    figures["flat_groups",] = bootstrap.rate(np.column_stack([flat * (edges > 0), edges > 0]))
 
     qualities = [_quality(instruction) for instruction, _ in tally.pairs]
     groups = list(zip(scores, qualities, strict=True))
-    figures["wrong_sign_advantage",] = rate([_wrong_signs(*group) for group in groups])
+    figures["wrong_sign_advantage",] = bootstrap.rate([_wrong_signs(*group) for group in groups])
     largest = max((len(each) for each in scores), default=0)
     sizes = [2**power for power in range(max(3, (largest - 1).bit_length()) + 1)]
     picks = [best_of_n(each, quality, sizes) if quality else [nan] * len(sizes) for each, quality in groups]
@@ -47,7 +42,7 @@ def training_figures(tally: Tally, bootstrap: Bootstrap, *, pointwise: bool) -> 
         (pick[-1] - pick[0], max(quality) - pick[0]) if len(set(quality)) > 1 else (0, 0)
         for pick, quality in zip(picks, qualities, strict=True)
     ]
-    figures["gain_captured",] = rate(gains)
+    figures["gain_captured",] = bootstrap.rate(gains)
     curve = bootstrap.means(np.array(picks, dtype=float).reshape(-1, len(sizes)), bootstrap.everything)
     return figures | {("best_of_n", str(size)): draws for size, draws in zip(sizes, curve, strict=True)}
 

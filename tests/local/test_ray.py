@@ -13,7 +13,7 @@ from tests.support.models import plain_rewards, save_model
 from tests.support.processes import start, stored, values, wait_until
 from tests.support.shared import needs
 
-needs("ray", "ray")
+needs("ray", "the ray extra")
 
 import psutil  # noqa: E402
 

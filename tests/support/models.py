@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tests.support.shared import needs
 
-needs("transformers", "local")
-needs("torch", "local")
+needs("transformers", "the local extra")
+needs("torch", "the local extra")
 
 import torch  # noqa: E402
 import transformers  # noqa: E402

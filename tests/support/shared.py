@@ -15,6 +15,6 @@ def skip_or_fail(reason):
     pytest.skip(reason, allow_module_level=True)
 
 
-def needs(module, extra):
+def needs(module, source):
     if importlib.util.find_spec(module) is None:
-        skip_or_fail(f"needs {module}, from the {extra} extra")
+        skip_or_fail(f"needs {module} ({source})")

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ifreward.cli import options
+from ifreward.cli.shell import emit, json_option
+
+
+@click.command("compare", cls=options.Command, short_help="Tell which of several judges is better.")
+@click.argument("runs", metavar="RUN RUN...", nargs=-1, type=Path)
+@options.under(
+    "Scoring",
+    ("--against FILE", Path, "A table of your own downstream results, with the columns judge and result."),
+    ("--column NAME", str, "The column of that table that holds the result."),
+    options.POLICY,
+    options.GRAPH,
+    ("--seed N", click.IntRange(min=0), "For the intervals. [default: 0]"),
+)
+@json_option
+def command(runs: tuple[Path, ...], as_json: bool, **typed: Any) -> None:
+    """Show the paired differences between runs of one benchmark, with cost beside quality."""
+    from ifreward.api.decisions import compare
+    from ifreward.reports.decisions import show_comparison
+
+    emit(compare(*runs, **options.given(typed)), as_json, show_comparison)

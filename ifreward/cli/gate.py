@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ifreward.cli import options
+from ifreward.cli.shell import NOT_PASSED, emit, json_option
+
+
+@click.command("gate", cls=options.Command, short_help="Pass or fail a run on rules, for CI.")
+@click.argument("run", type=Path)
+@options.under(
+    "Rules",
+    ("--require RULE", str, "A rule that has to hold. Repeatable.", {"multiple": True, "required": True}),
+    options.POLICY,
+    options.GRAPH,
+)
+@json_option
+def command(run: Path, as_json: bool, **typed: Any) -> None:
+    """Exit 0 if every rule holds at the cautious end of its interval, and 1 if not. Prints Markdown.
+
+    \b
+    Rules name a figure by its path in the report's JSON:
+      'kendall_tau_b>=0.4'           'coverage>=98%'
+      'missed_violation_rate<=0.3'   'category.Format.negative_f1>=0.5'
+      'padding.flip_rate<=0.1'       (after `ifreward audit`)
+    """
+    from ifreward.api.decisions import gate
+    from ifreward.reports.decisions import show_gate
+
+    result = gate(run, **typed)
+    emit(result, as_json, show_gate)
+    if not result.passed:
+        click.get_current_context().exit(NOT_PASSED)

@@ -1,0 +1,1 @@
+"""From figures to decisions: rules, gates, comparisons and early stopping."""

@@ -1,0 +1,73 @@
+"""Do the judges that score higher here also give better results in the user's own training?"""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ifreward.datasets.score_table import numbers_in
+from ifreward.datasets.tables import read_table
+from ifreward.errors import InputError, suggest
+from ifreward.metrics.bootstrap import MIN_UNITS, RESAMPLES, Draws
+from ifreward.records.decisions import ComparedRun, Downstream
+from ifreward.scoring.figures import as_estimate
+
+_JUDGE = ("judge", "run", "name", "model", "spec", "reward_model")
+_RESULT = ("result", "score", "downstream", "downstream_score", "value", "accuracy", "win_rate")
+_FEWEST = 3
+
+
+def read_results(path: Path, column: str | None, runs: Sequence[ComparedRun]) -> dict[str, float]:
+    """Results by run. A row names a run by its path, its folder's name or its judge; other rows are ignored."""
+    rows = list(read_table(path, {"judge": _JUDGE, "score": (column,) if column else _RESULT}))
+    results: dict[str, float] = {}
+    for (line, cells), result in zip(rows, numbers_in(path, rows), strict=True):
+        found = _runs_named(cells["judge"], runs)
+        if len(found) > 1:
+            raise InputError(
+                f"{path}, line {line}: {cells['judge']!r} fits {' and '.join(found)}. Give the run's path."
+            )
+        if found and result is not None:
+            if found[0] in results or not math.isfinite(result):
+                problem = "has a result already" if found[0] in results else "needs a finite result"
+                raise InputError(f"{path}, line {line}: {found[0]} {problem}.")
+            results[found[0]] = result
+    if len(results) < _FEWEST:
+        lacking = next((run.run for run in runs if run.run not in results), None)
+        hint = (
+            f" None is given for {lacking}. {suggest(lacking, [row.cells['judge'] for row in rows])}" if lacking else ""
+        )
+        raise InputError(f"A correlation needs {_FEWEST} runs, and {path} has results for {len(results)}.{hint}")
+    return results
+
+
+def _runs_named(name: str, runs: Sequence[ComparedRun]) -> list[str]:
+    by_path = [run.run for run in runs if name and Path(run.run).resolve() == Path(name).resolve()]
+    names = {run.run: (Path(run.run).name, run.judge.spec, run.judge.spec.partition(":")[2]) for run in runs}
+    return by_path or [run for run, own in names.items() if name and name.casefold() in map(str.casefold, own)]
+
+
+def correlate(runs: Sequence[ComparedRun], results: Mapping[str, float], seed: int) -> Downstream:
+    """The intervals resample judges, so they need ten of them."""
+    from scipy import stats
+
+    points = np.array([(run.score.value, results[run.run]) for run in runs if run.run in results], dtype=float)
+    picks = np.random.default_rng(seed).integers(
+        len(points), size=(RESAMPLES * (len(points) >= MIN_UNITS), len(points))
+    )
+    fields: dict[str, Any] = {}
+    with warnings.catch_warnings(action="ignore"):  # Equal scores have no correlation, which NaN says already.
+        for name, statistic in (("kendall", stats.kendalltau), ("spearman", stats.spearmanr)):
+            value, p = map(float, statistic(*points.T))
+            resampled = np.array([statistic(*points[pick].T)[0] for pick in picks])
+            fields |= {
+                name: as_estimate(Draws(value, resampled, len(points))),
+                f"{name}_p_value": None if math.isnan(p) else p,
+            }
+    # With so few judges, Spearman's own approximation calls any perfect order certain.
+    if fields["spearman_p_value"] is not None:
+        fields["spearman_p_value"] = max(fields["spearman_p_value"], 2 / math.factorial(min(len(points), 20)))
+    return Downstream(**fields)

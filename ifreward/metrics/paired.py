@@ -1,0 +1,52 @@
+"""Differences between two judges on the same resamples."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from ifreward.metrics.bootstrap import Draws
+
+ALPHA, POWER = 0.05, 0.8
+_ROUNDING = 1e-12
+
+
+def difference(a: Draws, b: Draws) -> Draws:
+    resampled = a.resampled - b.resampled if len(a.resampled) == len(b.resampled) else np.empty(0)
+    value = 0.0 if abs(a.value - b.value) < _ROUNDING else a.value - b.value
+    return Draws(value, np.where(np.abs(resampled) < _ROUNDING, 0.0, resampled), min(a.n, b.n))
+
+
+def p_value(gap: Draws) -> float | None:
+    """Two-sided, and in agreement with the percentile interval. None where there is no interval."""
+    if gap.interval() is None:
+        return None
+    resampled = gap.resampled[~np.isnan(gap.resampled)]
+    crossing = float(np.mean(resampled * np.sign(gap.value) <= 0))
+    if crossing:
+        return min(1.0, 2 * crossing)
+    # Beyond the reach of the resamples: a t tail, and no less than if every unit pointed the same way.
+    from scipy.special import stdtr
+
+    spread = float(resampled.std())
+    tail = 2 * float(stdtr(gap.n - 1, -abs(gap.value) / spread)) if spread > _ROUNDING else 0.0
+    return max(min(tail, 2 / len(resampled)), 2.0 ** (1 - gap.n))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Adjusted so that the chance of any false finding among them stays at the level used."""
+    tested = sorted((p, at) for at, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, at) in enumerate(tested):
+        adjusted[at] = highest = max(highest, min(1.0, p * (len(tested) - rank)))
+    return adjusted
+
+
+def units_needed(gap: Draws, comparisons: int) -> int | None:
+    """The units in all with which a difference of this size and spread would be found four times in five."""
+    if not gap.value or gap.interval() is None:
+        return None
+    z = NormalDist().inv_cdf(1 - ALPHA / (2 * comparisons)) + NormalDist().inv_cdf(POWER)
+    return max(gap.n + 1, math.ceil(gap.n * (z * float(np.nanstd(gap.resampled)) / gap.value) ** 2))

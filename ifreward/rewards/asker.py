@@ -1,0 +1,88 @@
+"""Answers to requests that arrive at any time, with none bought twice."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Sequence
+from itertools import groupby
+
+from ifreward.backends.base import Backend
+from ifreward.errors import RunStopped
+from ifreward.records.reply import TRANSIENT, Answer
+from ifreward.records.request import Request
+
+REMEMBERED = 100_000
+
+
+class Asker:
+    """It runs on the event loop's thread. A request that is already in flight is joined, not sent again."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._known: OrderedDict[str, asyncio.Future[Answer]] = OrderedDict()
+        self._queued: list[Request] = []
+        self._turn = asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def answers(self, requests: Sequence[Request]) -> list[Answer]:
+        futures = []
+        for request in requests:
+            if request.key not in self._known:
+                self._known[request.key] = asyncio.get_running_loop().create_future()
+                self._queued.append(request)
+            self._known.move_to_end(request.key)
+            futures.append(self._known[request.key])
+        if self._queued:
+            # A task of its own, so that a caller who gives up does not waste what is being paid for.
+            self._tasks.add(task := asyncio.create_task(self._ask_queued()))
+            task.add_done_callback(self._tasks.discard)
+        return await asyncio.shield(asyncio.gather(*futures))
+
+    async def _ask_queued(self) -> None:
+        if self._backend.paid:  # Its own throttle bounds the calls in flight.
+            return await self._ask()
+        async with self._turn:  # What arrives meanwhile makes the next batch.
+            return await self._ask()
+
+    async def _ask(self) -> None:
+        requests, self._queued = self._queued, []
+        feed = _Feed(requests, self._known)
+        try:
+            await self._backend.answer(feed)
+        except Exception as error:
+            feed.stop(error)
+        for key, future in feed.unanswered.items():
+            del self._known[key]
+            future.set_exception(feed.reason or RunStopped("The judge gave no answer."))
+        while len(self._known) > REMEMBERED and next(iter(self._known.values())).done():
+            self._known.popitem(last=False)
+
+
+class _Feed:
+    has_answers = True  # One failed call is no reason to stop a training run.
+
+    def __init__(self, requests: Sequence[Request], known: dict[str, asyncio.Future[Answer]]) -> None:
+        self._known = known
+        self.unanswered = {request.key: known[request.key] for request in requests}
+        ordered = sorted(requests, key=lambda request: request.slot.instruction)
+        self.groups = iter([list(group) for _, group in groupby(ordered, lambda request: request.slot.instruction)])
+        self.reason: BaseException | None = None
+
+    @property
+    def stopping(self) -> bool:
+        return self.reason is not None
+
+    def stop(self, reason: BaseException) -> None:
+        self.reason = self.reason or reason
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+        if self.reason:
+            raise self.reason
+
+    async def admit(self, request: Request) -> bool:
+        return not self.reason
+
+    def store(self, request: Request, answer: Answer) -> None:
+        self.unanswered.pop(request.key).set_result(answer.model_copy(update={"reasoning": None}))
+        if answer.failure in TRANSIENT:
+            del self._known[request.key]

@@ -1,0 +1,60 @@
+"""A judge to train with: as described, or exactly as a run measured it."""
+
+from os import PathLike
+from os.path import isdir
+from pathlib import Path
+from typing import Any
+
+from ifreward.errors import InputError
+from ifreward.judges.bound import BoundJudge
+from ifreward.judges.spec import Judge, JudgeSpec
+from ifreward.records.benchmark import Benchmark
+from ifreward.records.report import Report
+from ifreward.redaction import HIDDEN
+from ifreward.runs.folder import RunFolder
+from ifreward.runs.locate import describe_changes
+
+JudgeSource = Judge | JudgeSpec | Report
+_UNLABELLED = Benchmark("training", [])
+_FREE_TO_CHANGE = {"benchmark", "seed", "position map"}
+
+
+def training_judge(source: JudgeSource, options: dict[str, Any]) -> BoundJudge:
+    where = source.run if isinstance(source, Report) else getattr(source, "path", source)
+    if isinstance(where, str | PathLike) and isdir(path := Path(where).expanduser()):  # noqa: PTH112 (never raises)
+        judge = _from_run(RunFolder(path), options)
+    else:
+        judge = _bound(Judge(where, **options))
+    if judge.protocol.shuffles:
+        raise InputError(
+            f"The {judge.protocol.name} protocol compares whole groups, and a trainer may send only part of one. "
+            "Measure this judge with --protocol checklist or score."
+        )
+    return judge
+
+
+def _bound(judge: Judge) -> BoundJudge:
+    if isinstance(judge.spec, str) and judge.spec.strip().lower().startswith(("file:", "baseline:oracle")):
+        raise InputError(f"{judge.spec} cannot judge new responses. Name a model, a function, or a run of one.")
+    return BoundJudge(judge, _UNLABELLED, 0)
+
+
+def _from_run(folder: RunFolder, options: dict[str, Any]) -> BoundJudge:
+    manifest = folder.manifest()
+    stored = {name: value for name, value in manifest.options.items() if not name.startswith("ray")}
+    if folder.prompt_file.is_file():
+        stored["prompt"] = str(folder.prompt_file)  # Its source may have been edited, or a release changed ours.
+    fields = stored | {name: value for name, value in options.items() if value is not None}
+    for name in ("base_url", "params"):
+        if HIDDEN in str(fields.get(name)):
+            raise InputError(f"{folder.path} does not store the secret in its {name}. Give that option again.")
+    if str(fields["spec"]).startswith("py:") and fields["spec"].count(":") == 1:
+        raise InputError(f"{folder.path} was made with a function in memory. Pass that function instead of the run.")
+    judge = _bound(Judge(**fields))
+    # An address that is given here says that the same model has moved.
+    free = _FREE_TO_CHANGE | ({"address"} if options.get("base_url") else set())
+    was, now = ({name: each[name] for name in each.keys() - free} for each in (manifest.identity, judge.identity()))
+    if changed := describe_changes(was, now):
+        raise InputError(f"This is not the judge that {folder.path} measured: {changed[0]}. Run `ifreward eval` again.")
+    judge.backend.resume(manifest.judge.settings)
+    return judge
