@@ -1,15 +1,17 @@
 """Do the judges that score higher here also give better results in the user's own training?"""
 
 import math
+import re
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ifreward.datasets.score_table import numbers_in
-from ifreward.datasets.tables import read_table
+from ifreward.datasets.tables import Row, read_table
 from ifreward.errors import InputError, suggest
 from ifreward.metrics.bootstrap import MIN_UNITS, RESAMPLES, Draws
 from ifreward.records.decisions import ComparedRun, Downstream
@@ -23,6 +25,8 @@ _FEWEST = 3
 def read_results(path: Path, column: str | None, runs: Sequence[ComparedRun]) -> dict[str, float]:
     """Results by run. A row names a run by its path, its folder's name or its judge; other rows are ignored."""
     rows = list(read_table(path, {"judge": _JUDGE, "score": (column,) if column else _RESULT}))
+    if all(row.cells["score"].endswith("%") for row in rows if re.search(r"\d", row.cells["score"])):
+        rows = [Row(line, cells | {"score": cells["score"].removesuffix("%").strip()}) for line, cells in rows]
     results: dict[str, float] = {}
     for (line, cells), result in zip(rows, numbers_in(path, rows), strict=True):
         found = _runs_named(cells["judge"], runs)
@@ -37,17 +41,19 @@ def read_results(path: Path, column: str | None, runs: Sequence[ComparedRun]) ->
             results[found[0]] = result
     if len(results) < _FEWEST:
         lacking = next((run.run for run in runs if run.run not in results), None)
-        hint = (
-            f" None is given for {lacking}. {suggest(lacking, [row.cells['judge'] for row in rows])}" if lacking else ""
-        )
+        others = [row.cells["judge"] for row in rows if not _runs_named(row.cells["judge"], runs)]
+        hint = f" None is given for {lacking}." if lacking else ""
+        hint += f" {suggest(lacking, others)}" if lacking and any(others) else ""
         raise InputError(f"A correlation needs {_FEWEST} runs, and {path} has results for {len(results)}.{hint}")
     return results
 
 
 def _runs_named(name: str, runs: Sequence[ComparedRun]) -> list[str]:
-    by_path = [run.run for run in runs if name and Path(run.run).resolve() == Path(name).resolve()]
+    with suppress(ValueError, OSError):  # Not every name can be a path.
+        if by_path := [run.run for run in runs if name and Path(run.run).resolve() == Path(name).resolve()]:
+            return by_path
     names = {run.run: (Path(run.run).name, run.judge.spec, run.judge.spec.partition(":")[2]) for run in runs}
-    return by_path or [run for run, own in names.items() if name and name.casefold() in map(str.casefold, own)]
+    return [run for run, own in names.items() if name and name.casefold() in map(str.casefold, own)]
 
 
 def correlate(runs: Sequence[ComparedRun], results: Mapping[str, float], seed: int) -> Downstream:
@@ -67,7 +73,11 @@ def correlate(runs: Sequence[ComparedRun], results: Mapping[str, float], seed: i
                 name: as_estimate(Draws(value, resampled, len(points))),
                 f"{name}_p_value": None if math.isnan(p) else p,
             }
-    # With so few judges, Spearman's own approximation calls any perfect order certain.
-    if fields["spearman_p_value"] is not None:
-        fields["spearman_p_value"] = max(fields["spearman_p_value"], 2 / math.factorial(min(len(points), 20)))
+        if fields["spearman_p_value"] is not None:
+            # With so few judges, Spearman's own approximation calls any perfect order certain.
+            scores, theirs = stats.rankdata(points, axis=0).T
+            shuffled = stats.permutation_test(
+                (scores,), lambda order, axis: order @ theirs, permutation_type="pairings", random_state=seed
+            )
+            fields["spearman_p_value"] = float(shuffled.pvalue)
     return Downstream(**fields)

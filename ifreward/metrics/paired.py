@@ -19,19 +19,20 @@ def difference(a: Draws, b: Draws) -> Draws:
 
 
 def p_value(gap: Draws) -> float | None:
-    """Two-sided, and in agreement with the percentile interval. None where there is no interval."""
+    """Two-sided, and the most cautious of three. None where there is no interval.
+
+    The resamples alone are too sure of a few units, most of all in the far tail, where a correction for many tests
+    looks. A t test mends that, and no test can say more than that every unit points the same way.
+    """
+    from scipy.special import stdtr
+
     if gap.interval() is None:
         return None
     resampled = gap.resampled[~np.isnan(gap.resampled)]
     crossing = float(np.mean(resampled * np.sign(gap.value) <= 0))
-    if crossing:
-        return min(1.0, 2 * crossing)
-    # Beyond the reach of the resamples: a t tail, and no less than if every unit pointed the same way.
-    from scipy.special import stdtr
-
-    spread = float(resampled.std())
-    tail = 2 * float(stdtr(gap.n - 1, -abs(gap.value) / spread)) if spread > _ROUNDING else 0.0
-    return max(min(tail, 2 / len(resampled)), 2.0 ** (1 - gap.n))
+    error = float(resampled.std()) * math.sqrt(gap.n / (gap.n - 1))
+    tail = float(stdtr(gap.n - 1, -abs(gap.value) / error)) if error > _ROUNDING else 0.0
+    return min(1.0, 2 * max(crossing, tail, 0.5**gap.n))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

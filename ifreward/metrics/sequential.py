@@ -1,4 +1,4 @@
-"""A test by betting, which stays valid however often it is looked at (arXiv 2010.09686).
+"""A test by betting, which stays valid however often it is looked at.
 
 A gambler stakes part of their wealth on each value lying beyond the threshold. If the mean does not, the wealth is
 a non-negative supermartingale, and by Ville's inequality it reaches 1/alpha with probability at most alpha.

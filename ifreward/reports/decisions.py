@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ifreward.metrics.bootstrap import MIN_UNITS
 from ifreward.money import dollars
 from ifreward.records.decisions import Audit, Comparison, Difference, Gate, Pair
 from ifreward.reports.markup import markdown_table, markdown_text
@@ -27,10 +28,10 @@ def show_comparison(comparison: Comparison, screen: Screen) -> None:
         )
         for run in comparison.runs
     ]
-    screen.table(["", "Judge and run", f" {title(comparison.metric)}", "Read", "Per 1,000"], rows, right=[3, 4])
+    screen.table(["", "Judge and run", f" {title(comparison.metric)}", "Read", "Cost per\n1,000"], rows, right=[3, 4])
     for pair in comparison.pairs:
         screen.line()
-        _show_pair(pair, numbers[pair.a], numbers[pair.b], comparison.benchmark.instructions, screen)
+        _show_pair(pair, numbers[pair.a], numbers[pair.b], comparison, screen)
     if against := comparison.against:
         screen.line()
         screen.line(f"Against your results, over {against.kendall.n} judges", "bold")
@@ -47,13 +48,16 @@ def show_comparison(comparison: Comparison, screen: Screen) -> None:
         screen.line(note, "yellow")
 
 
-def _show_pair(pair: Pair, a: str, b: str, available: int, screen: Screen) -> None:
-    names = {"a": a, "b": b}
+def _show_pair(pair: Pair, a: str, b: str, comparison: Comparison, screen: Screen) -> None:
+    names, available = {"a": a, "b": b}, comparison.benchmark.instructions
     verdict = f"{names[pair.verdict]} is better" if pair.verdict in names else "undecided"
-    screen.line(f"{a} minus {b}: {estimate_text(pair.difference).plain.strip()}, {verdict}", "bold")
+    basis = f", on {pair.instructions:,} instructions" if pair.instructions != comparison.instructions else ""
+    screen.line(f"{a} minus {b}{basis}: {estimate_text(pair.difference).plain.strip()}, {verdict}", "bold")
     if needed := pair.instructions_to_settle:
         beyond = f"; the benchmark has {available:,}" if needed > available else ""
-        screen.line(f"  About {needed:,} instructions would settle a difference of this size{beyond}.")
+        screen.line(f"  About {needed:,} instructions would settle it{beyond}.")
+    elif pair.p_value is None:
+        screen.line(f"  A verdict needs {MIN_UNITS} instructions or more.")
     findings = [(name, each) for name, each in _differences(pair) if each.verdict in names][pair.verdict in names :]
     # Where the loser leads matters most.
     findings.sort(key=lambda finding: finding[1].verdict == pair.verdict)

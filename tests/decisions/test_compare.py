@@ -94,3 +94,27 @@ def test_against_correlates_with_the_users_results(cli):
     assert "line 2" in cli("compare", *runs, "--against", "mine.csv", code=2).err
     Path("mine.csv").write_text("judge,result\na,1\nb,2\n")
     assert "needs 3 runs" in cli("compare", *runs, "--against", "mine.csv", code=2).err
+
+
+def test_many_small_slices_of_equal_judges_rarely_yield_any_finding():
+    rng, bootstrap = np.random.default_rng(0), Bootstrap(["one"] * 12, 0)
+    families = [bootstrap.means(rng.normal(size=(12, 30)), bootstrap.everything) for _ in range(150)]
+    found = [min(paired.holm([paired.p_value(gap) for gap in gaps])) < 0.05 for gaps in families]
+    assert np.mean(found) < 0.08
+
+
+def test_a_pair_says_what_it_stands_on(cli):
+    make_run("a", 0.1), make_run("b", 0.3), make_run("c", 0.3, limit=6)
+    out = cli("compare", "a", "b", "c").out
+    assert "#1 minus #2, on 90 instructions: " in out
+    assert out.count("A verdict needs 10 instructions") == 2
+
+
+def test_against_takes_percentages_and_gives_exact_p_values_for_few_judges():
+    runs = [make_run(name, 0.15 * at) for at, name in enumerate("abcd")]
+    Path("mine.csv").write_text("judge,result\na,80%\nb,71.5 %\nc,75%\nd,60%\nnot\0a path,1%\n")
+    against = ifreward.compare(runs, against="mine.csv").against
+    assert (against.spearman.value, against.spearman_p_value) == pytest.approx((0.8, 8 / 24))
+    Path("mine.csv").write_text("judge,result\na,80%\nb,0.71\nc,75%\n")
+    with pytest.raises(ifreward.InputError, match="line 2"):
+        ifreward.compare(runs, against="mine.csv")
