@@ -65,10 +65,13 @@ def _judge(rule: Rule, name: Name, estimate: Estimate, report: Report) -> RuleRe
         bound, reason = None, "the run is unfinished"
     elif estimate.value is None or estimate.low is None or estimate.high is None:
         reason = "undefined here" if estimate.value is None else f"no interval: under {MIN_UNITS} instructions"
-    elif estimate.high - estimate.low < 1e-12:
+    else:
         # The rule of three: n alike results still leave room for this share of instructions to be at their worst.
-        unseen = 1 - 0.05 ** (1 / estimate.n)
-        bound = estimate.value + unseen * ((low if rule.wants_high else high) - estimate.value)
-        reason = f"widened, as {estimate.n} alike results give no spread"
+        # A nearly perfect judge is held to it too, or it would pass where a perfect one fails.
+        (worst, best), unseen = (low, high) if rule.wants_high else (high, low), 1 - 0.05 ** (1 / estimate.n)
+        start = estimate.value if estimate.high - estimate.low < 1e-12 else best
+        limit = start + unseen * (worst - start)
+        if (limit < estimate.low) if rule.wants_high else (limit > estimate.high):
+            bound, reason = limit, f"the most that {estimate.n} instructions can show"
     passed = bound is not None and rule.holds_for(bound)
     return RuleResult(rule=str(rule), passed=passed, estimate=estimate, bound=bound, reason=reason)

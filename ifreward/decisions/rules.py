@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Self
 
 from ifreward.errors import InputError, suggest
@@ -38,7 +39,7 @@ class Rule:
                 f"{text[:80]!r} is not a rule. Write a figure, one of >=, >, <= and <, and a number, "
                 "all in quotes: 'kendall_tau_b>=0.4'"
             )
-        return cls(found[1], found[2], float(found[3]) / (100 if found[4] else 1))
+        return cls(found[1], found[2], float(Decimal(found[3]) / (100 if found[4] else 1)))
 
     def __str__(self) -> str:
         return f"{self.figure}{self.sign}{self.threshold:g}"

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 import ifreward
+from ifreward.decisions.rules import Rule
 from tests.support.benchmarks import instructions, write_benchmark
-from tests.support.judges import noisy
+from tests.support.judges import noisy, quality
 
 LABELS = ((1, 1, 1), (1, 0, 1), (0, 0, 1))
 
@@ -82,3 +83,17 @@ def test_the_summary_is_markdown_in_which_names_stay_text(cli):
     assert out.startswith("## Gate FAILED\n")
     assert "| pass   | coverage>=0.98 " in out
     assert r"| FAIL   | model.gpt-4.1\|\*x\*\<b>.mcc>0.99 |" in out
+
+
+def test_a_nearly_perfect_judge_does_not_pass_where_a_perfect_one_fails():
+    def one_tie(messages, response):
+        return quality(response) + ("i0/r1" in response) * (quality("marks=111") - quality("marks=101"))
+
+    report = ifreward.evaluate(one_tie, write_benchmark(instructions(12, LABELS)))
+    assert 0.9 < report.overall["kendall_tau_b"].low < report.overall["kendall_tau_b"].value < 1
+    result = ifreward.gate(report, ["kendall_tau_b>=0.9", "tie_rate<=0.15", "kendall_tau_b>=0.5"])
+    assert [each.passed for each in result.rules] == [False, False, True]
+
+
+def test_a_percentage_is_met_by_exactly_that_share():
+    assert Rule.parse("coverage>=99.9%").holds_for(999 / 1000)
