@@ -1,3 +1,4 @@
+import signal
 import time
 from contextlib import suppress
 from typing import Any
@@ -39,7 +40,8 @@ def command(host: str, port: int, **typed: Any) -> None:
     with Reward(**options.given(typed)) as reward, serving(reward, host, port, secret) as url:
         failure = "status 503" if reward.on_failure == "raise" else f"{reward.on_failure:g}"
         log.info("Serving %s (%s) at %s%s", reward.judge.spec, reward.judge.protocol, url, "?secret=..." * bool(secret))
-        log.info("A failed call gets %s. Ctrl-C stops the server.", failure)
         with suppress(KeyboardInterrupt):
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # How a container or a scheduler says stop.
+            log.info("A failed call gets %s. Ctrl-C stops the server.", failure)
             while True:
                 time.sleep(1)

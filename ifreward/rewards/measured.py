@@ -17,6 +17,7 @@ from ifreward.runs.locate import describe_changes
 JudgeSource = Judge | JudgeSpec | Report
 _UNLABELLED = Benchmark("training", [])
 _FREE_TO_CHANGE = {"benchmark", "seed", "position map"}
+_GROWN_IN_PLACE = ("repeats", "max_tokens")  # A run can raise these, so its identity lacks them.
 
 
 def training_judge(source: JudgeSource, options: dict[str, Any]) -> BoundJudge:
@@ -42,6 +43,7 @@ def _bound(judge: Judge) -> BoundJudge:
 def _from_run(folder: RunFolder, options: dict[str, Any]) -> BoundJudge:
     manifest = folder.manifest()
     stored = {name: value for name, value in manifest.options.items() if not name.startswith("ray")}
+    stored["repeats"] = manifest.judge.repeats  # The report uses them all, whatever the last command asked for.
     if folder.prompt_file.is_file():
         stored["prompt"] = str(folder.prompt_file)  # Its source may have been edited, or a release changed ours.
     fields = stored | {name: value for name, value in options.items() if value is not None}
@@ -54,6 +56,8 @@ def _from_run(folder: RunFolder, options: dict[str, Any]) -> BoundJudge:
     # An address that is given here says that the same model has moved.
     free = _FREE_TO_CHANGE | ({"address"} if options.get("base_url") else set())
     was, now = ({name: each[name] for name in each.keys() - free} for each in (manifest.identity, judge.identity()))
+    for name in _GROWN_IN_PLACE:
+        was[name], now[name] = stored.get(name), fields.get(name)
     if changed := describe_changes(was, now):
         raise InputError(f"This is not the judge that {folder.path} measured: {changed[0]}. Run `ifreward eval` again.")
     judge.backend.resume(manifest.judge.settings)

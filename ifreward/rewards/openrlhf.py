@@ -1,12 +1,14 @@
 """OpenRLHF's request: decoded sequences, with the conversation and checklist in `labels`."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from ifreward.errors import InputError
 from ifreward.rewards.sample import CHECKLIST_FIELDS, MESSAGE_FIELDS, Sample, first_of, from_json
 
 MAX_SAMPLES = 8192
+_SHORTEST_OVERLAP, _MOST_TRIES = 32, 1000
 _SPECIAL = re.compile(
     r"<\|[\w-]{1,40}\|>|<｜[\w▁]{1,40}｜>|</?s>|<(?:bos|eos|pad|(?:start|end)_of_turn)>|\[(?:PAD|/?INST)\]"
 )
@@ -42,13 +44,9 @@ def _sample(at: int, query: str, prompt: str, label: Any) -> Sample:
 def _response(at: int, query: str, prompt: str) -> str:
     """What follows the prompt, without the end-of-turn and padding tokens that close it."""
     start = query.find(prompt)
-    if start < 0:
-        # Decoding can add or drop special tokens, and the spaces around them.
-        query, wanted = _SPECIAL.sub("", query), "".join(_SPECIAL.sub("", prompt).split())
-        letters = [found.end() for found, _ in zip(re.finditer(r"\S", query), wanted, strict=False)]
-        if not letters or "".join(query[: letters[-1]].split()) != wanted:
-            raise InputError(f"query[{at}] does not begin with prompts[{at}], so its response cannot be found.")
-        return query[letters[-1] :].strip()
+    # Further in, it may be the policy's echo of the prompt, which must not hide what comes before.
+    if start < 0 or _SPECIAL.sub("", query[:start]).strip():
+        return _after_altered_prompt(at, _SPECIAL.sub("", query), _SPECIAL.sub("", prompt))
     response = query[start + len(prompt) :]
     end = len(response)
     for token in reversed(list(_SPECIAL.finditer(response))):
@@ -56,3 +54,14 @@ def _response(at: int, query: str, prompt: str) -> str:
             break
         end = token.start()
     return response[:end]
+
+
+def _after_altered_prompt(at: int, query: str, prompt: str) -> str:
+    """Decoding can change special tokens and spaces, and OpenRLHF drops the start of a prompt that is too long."""
+    query, wanted = query.lstrip("\ufffd"), "".join(prompt.split())
+    letters, tail = "".join(query.split())[: len(wanted)], wanted[-_SHORTEST_OVERLAP:]
+    # The tail can stand more than once, as when the response repeats it.
+    ends = [found.start() + len(tail) for found in re.finditer(f"(?={re.escape(tail)})", letters)]
+    if not (kept := next((end for end in reversed(ends[-_MOST_TRIES:]) if wanted.endswith(letters[:end])), 0)):
+        raise InputError(f"query[{at}] does not begin with prompts[{at}], so its response cannot be found.")
+    return query[next(islice(re.finditer(r"\S", query), kept - 1, None)).end() :].strip()

@@ -37,11 +37,16 @@ class Reward:
         self._again = partial(Reward, judge, on_failure=on_failure, **options)
         self._judge = training_judge(judge, options)
         self.judge = self._judge.info
+        scale = (0.0, 1.0) if self._judge.protocol.needs_constraints else self.judge.scale
         if on_failure is None:
-            scale = (0.0, 1.0) if self._judge.protocol.needs_constraints else self.judge.scale
             on_failure = scale[0] if scale else UNBOUNDED_FAILURE
-        elif on_failure != "raise" and not (isinstance(on_failure, int | float) and math.isfinite(on_failure)):
-            raise InputError(f"on_failure is a finite number or 'raise', not {on_failure!r}.")
+        elif on_failure != "raise":
+            if not (isinstance(on_failure, int | float) and math.isfinite(on_failure)):
+                raise InputError(f"on_failure is a finite number or 'raise', not {on_failure!r}.")
+            if scale and on_failure > scale[0]:
+                raise InputError(
+                    f"At {on_failure:g}, a failed call would beat a real reward of {scale[0]:g}. Choose that or less."
+                )
         self.on_failure: float | Literal["raise"] = on_failure
         self._judge.prepare()
         self._asker = Asker(self._judge.backend)
@@ -71,9 +76,10 @@ class Reward:
         return await asyncio.wrap_future(background.submit(self._score(self._checked(samples))))
 
     def _checked(self, samples: Iterable[Sample]) -> list[Instruction]:
-        instructions = [as_instruction(Sample(*sample)) for sample in samples]
+        shown = self._judge.shows_constraints  # Otherwise a column of that name may hold anything.
+        instructions = [as_instruction(Sample(*sample) if shown else Sample(*sample[:2])) for sample in samples]
         for at, instruction in enumerate(instructions):
-            if not instruction.constraints and self._judge.shows_constraints:
+            if shown and not instruction.constraints:
                 raise InputError(
                     f"Sample {at} has no checklist, and this judge reads one. Give each prompt a list of texts "
                     f"under the name {' or '.join(CHECKLIST_FIELDS)}."

@@ -113,3 +113,25 @@ def test_verl_calls_from_threads_and_gets_the_same_keys(serve):
     assert len(server.calls) == 3
     with pytest.raises(ifreward.InputError, match="extra_info"):
         compute_score("d", "text", None, {"index": 1})
+
+
+@pytest.mark.parametrize(("options", "value"), [({}, 0.5), ({"protocol": "score"}, 5)])
+def test_a_value_for_failures_inside_the_range_is_refused(serve, options, value):
+    with pytest.raises(ifreward.InputError, match="would beat a real reward"):
+        Reward("server:m", base_url=serve().url, on_failure=value, **options)
+
+
+def test_a_run_gives_the_repeats_that_its_report_uses(serve):
+    server, bench = serve(), write_benchmark(instructions(1))
+    for repeats in (3, None):
+        ifreward.evaluate("server:m", bench, base_url=server.url, repeats=repeats, out="run")
+    server.calls.clear()
+    Reward("run")([Sample("Hi", "marks=11", RULES)])
+    assert len(server.calls) == ifreward.load_run("run").report().judge.repeats == 3
+    for changed in ({"repeats": 1}, {"max_tokens": 5}):
+        with pytest.raises(ifreward.InputError, match="not the judge that"):
+            Reward("run", **changed)
+
+
+def test_a_judge_that_reads_no_checklist_ignores_that_column():
+    assert for_trl(number_or_crash)(["Hi"], ["4"], constraints=[[{"kind": "length", "limit": 3}]]) == [4]

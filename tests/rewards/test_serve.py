@@ -1,6 +1,6 @@
 import json
 import re
-import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.error import HTTPError
@@ -14,6 +14,7 @@ from ifreward.rewards.openrlhf import samples_in
 from tests.support.processes import start
 
 PROMPT = "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
+LONG = " ".join(map(str, range(100)))
 LABEL = json.dumps({"messages": [{"role": "user", "content": "Hi"}], "constraints": ["Rule 1", "Rule 2"]})
 
 
@@ -65,6 +66,8 @@ def test_a_repeated_request_is_paid_for_once_even_while_in_flight(offer):
         ("<s>Hi\nA </s> b\n</s><pad><pad>", "Hi\n", "A </s> b\n"),
         ("<|begin_of_text|>Q<|eot_id|> Text<|eot_id|>\n", "Q<|eot_id|>", " Text"),
         ("<s> [INST] Hi  there [/INST] Text</s>", "<s>[INST] Hi there [/INST]", "Text"),
+        ("<s> [INST] Hi [/INST] Bad. <s>[INST] Hi [/INST] Good.</s>", "<s>[INST] Hi [/INST]", "Bad.  Hi  Good."),
+        (f"\ufffd{LONG[-60:]}<|eot_id|>Text {LONG[-50:]}<|eot_id|>", f"{LONG}<|eot_id|>", f"Text {LONG[-50:]}"),
         ("Hi<｜end▁of▁sentence｜>", "Hi", ""),
     ],
 )
@@ -115,5 +118,6 @@ def test_the_command_serves_a_run_on_loopback():
         assert "-100" in process.stderr.readline()
         assert post(url, {"query": ["Hi four"], "prompts": ["Hi "], "labels": [None]})[1]["rewards"] == [4]
     finally:
-        process.send_signal(signal.SIGINT)
+        process.terminate()
     assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 0 or sys.platform == "win32"
