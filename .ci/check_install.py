@@ -17,4 +17,6 @@ assert Path(ifreward.__file__).is_relative_to(sys.prefix), "the checkout was imp
 assert run("eval", "--judge", "baseline:oracle")["overall"]["kendall_tau_b"]["value"] == 1
 assert run("eval", "--judge", "openai/gpt-5-mini", "--dry-run")["cost_usd"] > 0
 assert "if-rewardbench" in [card["name"] for card in run("data", "list")["benchmarks"]]
+run("report", run("eval", "--judge", "baseline:longest")["run"], "--html", "report.html")
+assert "<svg" in Path("report.html").read_text("utf-8")
 print("The wheel works.")

@@ -62,3 +62,11 @@ def layers(instruction: Instruction, graph: Graph = "stored") -> list[list[int]]
     import networkx as nx
 
     return [sorted(layer) for layer in nx.topological_generations(preference_graph(instruction, graph))]
+
+
+def implied_edges(instruction: Instruction, graph: Graph = "stored") -> set[Edge]:
+    """The edges that follow from a longer path."""
+    import networkx as nx
+
+    whole = preference_graph(instruction, graph)
+    return set(whole.edges) - set(nx.transitive_reduction(whole).edges)

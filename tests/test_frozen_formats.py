@@ -49,3 +49,8 @@ def test_a_version_1_batch_is_collected(cli, serve):
     provider.finish(job["id"])
     assert resume(cli, "openai/m", provider, "batch-v1", "--batch")["coverage"]["read"] == 4
     assert len(provider.jobs) == 1
+
+
+def test_a_version_1_entry_still_verifies(cli):
+    result = cli("leaderboard", "verify", "--board", FROZEN / "board-v1", "--benchmark", FROZEN / "benchmark-v1.jsonl")
+    assert "1 of 1 entries hold" in result.out

@@ -1,6 +1,6 @@
 """A stored run, opened for reading."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -36,9 +36,42 @@ class Run:
 
     def report(self, policy: Policy = "strict", graph: Graph | None = None) -> Report:
         """Score the stored replies. `graph` is by default the one that the run was made with."""
-        check_choice("policy", policy, Policy)
-        check_choice("graph", graph, Graph)
-        return build_report(self.path, self.manifest, read_run(self), policy, graph or self.manifest.graph)
+        return scored(self, read_run(self), policy, graph)
+
+    def export(
+        self,
+        *,
+        html: str | PathLike[str] | None = None,
+        disagreements: str | PathLike[str] | None = None,
+        tables: Iterable[str | PathLike[str]] = (),
+        policy: Policy = "strict",
+        graph: Graph | None = None,
+    ) -> Report:
+        """Write the report as a page, its disagreements as CSV, and its tables as .md, .csv or .tex files."""
+        from ifreward.api.exports import Exports
+
+        read = read_run(self)
+        report = scored(self, read, policy, graph)
+        exports = Exports(self._folder, read, report, self.manifest)
+        listed = [tables] if isinstance(tables, str | PathLike) else tables
+        jobs = [
+            *((exports.tables, path) for path in listed),
+            (exports.disagreements, disagreements),
+            (exports.html, html),
+        ]
+        for write, path in jobs:
+            if path is not None:
+                write(Path(path).expanduser())
+        return report
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()
+
+
+def scored(run: Run, read: ReadRun, policy: Policy, graph: Graph | None) -> Report:
+    check_choice("policy", policy, Policy)
+    check_choice("graph", graph, Graph)
+    return build_report(run.path, run.manifest, read, policy, graph or run.manifest.graph)
 
 
 def read_run(run: Run) -> ReadRun:

@@ -45,9 +45,9 @@ class Baseline(Backend):
     async def answer(self, feed: Feed) -> None:
         for group in feed.groups:
             for request in group:
-                feed.store(request, Answer(value=self._value(request), cost_usd=0))
+                feed.store(request, Answer(value=self.value(request), cost_usd=0))
 
-    def _value(self, request: Request) -> Value:
+    def value(self, request: Request) -> Value:
         if request.protocol == "checklist":
             return self._verdicts(request)
         scores = [

@@ -3,7 +3,7 @@
 import click
 
 from ifreward._version import __version__
-from ifreward.cli import audit, compare, data, evaluate, gate, report, serve
+from ifreward.cli import audit, compare, data, evaluate, gate, leaderboard, report, serve
 from ifreward.cli.shell import Program
 
 
@@ -17,5 +17,5 @@ def main() -> None:
     """
 
 
-for module in (audit, compare, data, evaluate, gate, report, serve):
+for module in (audit, compare, data, evaluate, gate, leaderboard, report, serve):
     main.add_command(module.command)

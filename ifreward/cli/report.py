@@ -5,6 +5,7 @@ import click
 
 from ifreward.cli import options
 from ifreward.cli.shell import emit, json_option
+from ifreward.console import log
 
 if TYPE_CHECKING:
     from ifreward.records.report import Report
@@ -13,13 +14,30 @@ if TYPE_CHECKING:
 
 @click.command("report", cls=options.Command)
 @click.argument("run", type=Path)
+@options.under(
+    "Files",
+    ("--html FILE", Path, "Write one self-contained page, with every disagreement."),
+    ("--disagreements FILE", Path, "Write the disagreements as CSV, for review."),
+    ("--tables FILE", Path, "Write the tables as .md, .csv or .tex. Repeatable.", {"multiple": True}),
+)
 @options.under("Scoring", options.POLICY, options.GRAPH)
 @json_option
-def command(run: Path, as_json: bool, **scoring: Any) -> None:
+def command(
+    run: Path, html: Path | None, disagreements: Path | None, tables: tuple[Path, ...], as_json: bool, **scoring: Any
+) -> None:
     """Score a stored run again, offline."""
     from ifreward.api.run import load_run
 
-    emit(load_run(run).report(**scoring), as_json, show_report)
+    opened = load_run(run)
+    files = [path for path in (html, disagreements, *tables) if path]
+    report = (
+        opened.export(html=html, disagreements=disagreements, tables=tables, **scoring)
+        if files
+        else opened.report(**scoring)
+    )
+    emit(report, as_json, show_report)
+    for path in files:
+        log.info("Wrote %s", path)
 
 
 def show_report(report: "Report", screen: "Screen") -> None:

@@ -21,6 +21,8 @@ class Card(Record):
     licence: str
     credit: str
     note: str | None = None
+    counts: tuple[int, int, int] | None = None
+    human_tau_b: float | None = None
     data: str
     base_url: str | None = None
     files: dict[str, str] = {}

@@ -9,6 +9,7 @@ from ifreward.records.batch import BatchLedger
 from ifreward.records.benchmark import Instruction
 from ifreward.records.decisions import Audit, Comparison, Gate
 from ifreward.records.forecast import Forecast
+from ifreward.records.leaderboard import Entry
 from ifreward.records.manifest import Manifest
 from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Reply
@@ -17,6 +18,7 @@ from ifreward.records.report import Report
 RECORDS: dict[str, type[Record]] = {
     "audit": Audit,
     "comparison": Comparison,
+    "entry": Entry,
     "gate": Gate,
     "batches": BatchLedger,
     "forecast": Forecast,

@@ -1,5 +1,7 @@
-"""Tables as Markdown, in which users' text stays text."""
+"""Tables as Markdown, LaTeX and CSV, in which users' text stays text."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +9,12 @@ from ifreward.console import printable
 
 # An underscore inside a word, and a < or [ that can start no tag or link, mean nothing, and are left readable.
 _MARKDOWN = re.compile(r"[\\`*|~$&]|<(?![=\d ])|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])|^[#>+]|^-(?= )|:(?=//)|@(?=\w)")
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+_FORMULA = re.compile(r"[\t\r]|\s*[-+=@－＋＝＠]")
 
 
 def markdown_text(text: str) -> str:
@@ -18,3 +26,25 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+
+
+def latex_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """It needs the booktabs package."""
+    # The empty group keeps a row that begins with [ or * from being read as an option of the line before.
+    head, *body = ("{}" + " & ".join(map(_latex_text, row)) + r" \\" for row in (header, *rows))
+    lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex_text(caption)}}}"]
+    lines += [rf"\begin{{tabular}}{{{'l' * len(header)}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}", r"\end{table}"])
+
+
+def _latex_text(text: str) -> str:
+    return printable(" ".join(text.split())).translate(_LATEX)
+
+
+def csv_text(rows: Iterable[Sequence[str | float | None]]) -> str:
+    """With the mark that tells Excel it is UTF-8. A text that could run as a formula gets an apostrophe."""
+    file = io.StringIO()
+    csv.writer(file).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
+    )
+    return f"\ufeff{file.getvalue()}"

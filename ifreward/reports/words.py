@@ -1,8 +1,14 @@
 """What the figures are called, and what they mean."""
 
+import re
+from pathlib import PureWindowsPath
+
+from ifreward.records.manifest import Manifest
+from ifreward.redaction import Secrets
+
 TITLES = {
     "kendall_tau_b": "Kendall tau-b",
-    "kendall_tau_b_read": "Tau-b over read edges",
+    "kendall_tau_b_read": "Tau-b, read edges",
     "pair_accuracy": "Pair accuracy",
     "positive_f1": "Positive F1",
     "negative_f1": "Negative F1",
@@ -71,3 +77,15 @@ def counted(count: int, noun: str) -> str:
 def share(rate: float) -> str:
     """Rounded down, so that 100% means all."""
     return f"{int(rate * 1000 + 1e-9) / 10:g}%"
+
+
+def slice_value(name: str, value: str) -> str:
+    return "5+" if (name, value) == ("turns", "5") else value
+
+
+def public_spec(manifest: Manifest) -> str:
+    """The judge's name for whatever is shared with others. A path keeps only its last part."""
+    kind, target = map(str, re.findall(r"^([a-z-]+:|[\w-]+/|)(.*)", Secrets().scrub(manifest.judge.spec), re.DOTALL)[0])
+    is_folder = manifest.identity.get("judge") == "hf:"
+    is_path = kind in ("file:", "py:") or is_folder or re.match(r"[./~\\]|\w:[/\\]|.*://", target)
+    return kind + (PureWindowsPath(target).name or "local" if is_path else target)

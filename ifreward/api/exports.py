@@ -1,0 +1,57 @@
+"""A run's report as files: a page, tables, and a sheet of disagreements."""
+
+from functools import cached_property
+from pathlib import Path
+
+from ifreward.datasets.catalogue import cards
+from ifreward.errors import InputError
+from ifreward.files import write_text
+from ifreward.records.manifest import Manifest
+from ifreward.records.report import Estimate, Report
+from ifreward.reports.review_sheet import review_csv
+from ifreward.reports.tables import EXPORTS, report_tables
+from ifreward.reports.words import public_spec
+from ifreward.runs.folder import RunFolder
+from ifreward.scoring.baselines import baseline_taus
+from ifreward.scoring.disagreements import Disagreement, find_disagreements
+from ifreward.scoring.reading import ReadRun
+
+_RUN_FILES = (".json", ".jsonl", ".template")
+
+
+class Exports:
+    def __init__(self, folder: RunFolder, read: ReadRun, report: Report, manifest: Manifest) -> None:
+        self._folder, self._read, self._report, self._manifest = folder, read, report, manifest
+
+    @cached_property
+    def _disagreements(self) -> list[Disagreement]:
+        judged = self._read.judged(self._report.policy)
+        return find_disagreements(judged, self._report.graph, self._read.protocol, self._folder.replies())
+
+    def html(self, path: Path) -> None:
+        from ifreward.reports.html.report_page import report_page  # matplotlib is slow to import.
+
+        report = self._report
+        taus = baseline_taus(self._read.finished, report.policy, report.graph, self._manifest.seed)
+        references = {name.capitalize(): tau for name, tau in taus.items()} | human_reference(report)
+        self._write(path, report_page(report, references, self._disagreements, public_spec(self._manifest)))
+
+    def disagreements(self, path: Path) -> None:
+        self._write(path, review_csv(self._disagreements))
+
+    def tables(self, path: Path) -> None:
+        if path.suffix.lower() not in EXPORTS:
+            raise InputError(f"The name {path} has to end in {', '.join(EXPORTS)}, which chooses the format.")
+        self._write(path, EXPORTS[path.suffix.lower()](report_tables(self._report)))
+
+    def _write(self, path: Path, text: str) -> None:
+        if path.resolve().parent == self._folder.path.resolve() and path.suffix in _RUN_FILES:
+            raise InputError(f"{path} could replace a part of the run. Choose another name.")
+        write_text(path, text)
+
+
+def human_reference(report: Report) -> dict[str, Estimate]:
+    """Known by its counts, since a result file carries the whole benchmark under a name of its own."""
+    counts = (report.benchmark.instructions, report.benchmark.responses, report.benchmark.edges)
+    human = next((card.human_tau_b for card in cards().values() if card.counts == counts), None)
+    return {} if human is None else {"Human (quoted)": Estimate(value=human, low=None, high=None, n=counts[0])}

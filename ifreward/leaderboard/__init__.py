@@ -1,0 +1,1 @@
+"""Entries that anyone can recompute, and the site that is built from them."""

@@ -1,0 +1,75 @@
+"""A report's figures as tables, for pages and for export."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ifreward.records.report import Estimate, Metrics, Report
+from ifreward.reports.markup import csv_text, latex_table, markdown_table, markdown_text
+from ifreward.reports.words import slice_value, title
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    rows: Mapping[str, Metrics]
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.rows.values() for name in row))
+
+    def as_text(self) -> tuple[list[str], list[list[str]]]:
+        rows = [
+            [label, str(units(row)), *(str(row.get(name, "")) for name in self.metrics)]
+            for label, row in self.rows.items()
+        ]
+        return ["", "n", *map(title, self.metrics)], rows
+
+
+def units(row: Metrics) -> int:
+    return max(estimate.n for estimate in row.values())
+
+
+def one_per_row(caption: str, figures: Mapping[str, Estimate | Metrics]) -> Table:
+    rows = {}
+    for name, figure in figures.items():
+        if isinstance(figure, Estimate):
+            rows[title(name)] = {"value": figure}
+        else:
+            rows |= {f"Best of {size}": {"value": each} for size, each in figure.items()}
+    return Table(caption, rows)
+
+
+def slice_tables(report: Report) -> list[Table]:
+    return [
+        Table(title(name), {slice_value(name, value): figures for value, figures in values.items()})
+        for name, values in report.slices.items()
+    ]
+
+
+def report_tables(report: Report) -> list[Table]:
+    tables = [one_per_row("Overall", report.overall), one_per_row("As a training reward", report.training)]
+    if audit := report.audit:
+        tables.append(Table("Audit", {title(name): figures for name, figures in audit.probes.items()}))
+        tables.append(one_per_row("Bias", audit.biases))
+    return [table for table in (*tables, *slice_tables(report)) if table.rows]
+
+
+def _as_markdown(tables: Sequence[Table]) -> str:
+    return "\n".join(f"## {markdown_text(each.caption)}\n\n{markdown_table(*each.as_text())}\n" for each in tables)
+
+
+def _as_latex(tables: Sequence[Table]) -> str:
+    return "\n".join(f"{latex_table(each.caption, *each.as_text())}\n" for each in tables)
+
+
+def _as_csv(tables: Sequence[Table]) -> str:
+    rows = [
+        (table.caption, label, name, each.value, each.low, each.high, each.n)
+        for table in tables
+        for label, row in table.rows.items()
+        for name, each in row.items()
+    ]
+    return csv_text([("table", "row", "metric", "value", "low", "high", "n"), *rows])
+
+
+EXPORTS: dict[str, Callable[[Sequence[Table]], str]] = {".md": _as_markdown, ".csv": _as_csv, ".tex": _as_latex}

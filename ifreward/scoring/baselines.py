@@ -1,0 +1,26 @@
+"""The floors on the very instructions that a judge was scored on."""
+
+from collections.abc import Sequence
+
+from ifreward.backends.baseline import Baseline
+from ifreward.judges.bound import BoundJudge
+from ifreward.records.benchmark import Benchmark, Instruction
+from ifreward.records.manifest import Graph, Policy
+from ifreward.records.options import JudgeOptions
+from ifreward.records.report import Estimate
+from ifreward.records.verdicts import Verdicts
+from ifreward.scoring.figures import Figures, as_estimate, bootstrap_of
+from ifreward.scoring.reading import Judged
+
+
+def baseline_taus(instructions: Sequence[Instruction], policy: Policy, graph: Graph, seed: int) -> dict[str, Estimate]:
+    taus = {}
+    for name in ("longest", "shortest", "random"):
+        options = JudgeOptions(spec=f"baseline:{name}", protocol="score")
+        judge = BoundJudge(options, Benchmark("", instructions), seed)
+        assert isinstance(judge.backend, Baseline)
+        scores = [[judge.backend.value(request) for request in judge.requests(each, "")] for each in instructions]
+        judged = Judged(policy, instructions, [Verdicts(scores=each) for each in scores])
+        if headline := Figures(judged, graph, bootstrap_of(judged, seed), has_cells=False).headline():
+            taus[name] = as_estimate(headline)
+    return taus
