@@ -75,6 +75,9 @@ def _show_info(summary: dict[str, Any], screen: "Screen") -> None:
         for name, value in summary.items()
         if name != "format_version" and isinstance(value, int | dict) and value != {}
     ]
-    screen.table(None, [*rows, ("SHA-256", summary["sha256"])])
+    screen.table(
+        None,
+        [*rows, ("Labelled by", ", ".join(summary["labelled_by"]) or "not recorded"), ("SHA-256", summary["sha256"])],
+    )
     if summary["note"]:
         screen.line(summary["note"], "yellow")

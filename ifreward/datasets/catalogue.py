@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ifreward.errors import InputError, suggest
 from ifreward.records.base import Record
+from ifreward.records.benchmark import Labeller
 
 DEFAULT_BENCHMARK = "starter"
 PAPER_BENCHMARK = "if-rewardbench"
@@ -21,6 +22,7 @@ class Card(Record):
     licence: str
     credit: str
     note: str | None = None
+    labelled_by: Labeller
     counts: tuple[int, int, int] | None = None
     human_tau_b: float | None = None
     data: str

@@ -29,7 +29,9 @@ def load_benchmark(source: BenchmarkSource = catalogue.DEFAULT_BENCHMARK) -> Ben
         for name in card.files:
             if name.endswith(".json") and name != card.data:
                 download.pull_file(card, name)
-        return replace(read_benchmark(path, json_items(path)), name=card.name, note=card.note)
+        return replace(
+            read_benchmark(path, json_items(path)), name=card.name, note=card.note, labelled_by_default=card.labelled_by
+        )
     path = Path(source).expanduser()
     if not lexists(path):  # Unlike Path.exists, it takes a name of any length.
         hint = "" if path.suffix else f" {suggest(str(source), cards)}"

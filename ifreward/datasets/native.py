@@ -19,6 +19,8 @@ def to_instruction(fields: dict[str, Any], unknown: set[str]) -> Instruction:
         raise InputError(f"format_version {version} needs a newer ifreward")
     if isinstance(fields.get("type"), str):
         fields["type"] = _known_spelling(fields["type"], TYPES) or None
+    if isinstance(who := fields.get("labelled_by"), str):
+        fields["labelled_by"] = who.strip().lower() or None
     if isinstance(tags := fields.get("tags"), dict):
         fields["tags"] = {name: _tag(tags[name]) for name in sorted(tags) if tags[name] is not None}
     for name, tidy in (("messages", _message), ("constraints", _constraint), ("responses", _response)):

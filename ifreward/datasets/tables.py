@@ -1,22 +1,15 @@
-"""Tables as people save them: any common separator, letter case, title rows and empty rows."""
+"""Tables as people save them: any common format, separator and letter case, title rows and empty rows."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ifreward.datasets.json_items import json_items
-from ifreward.errors import InputError
-from ifreward.files import read_text
+from ifreward.datasets.table_formats import Reading, Rows, readings_of
+from ifreward.errors import InputError, suggest
 
 Columns = Mapping[str, Sequence[str]]
 """Each column that is needed, with the names that it may have in a file."""
-
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 30  # rows
 
 
 class Row(NamedTuple):
@@ -29,79 +22,102 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+class Table:
+    def __init__(self, path: Path, reading: Reading, header_line: int, header: Sequence[str]) -> None:
+        self.path, self._reading, self.header_line = path, reading, header_line
+        self.header = [cell.strip() for cell in header]
+
+    def where(self, line: int | None = None) -> str:
+        """The place of a row, or of the header, for a message."""
+        line = self.header_line if line is None else line
+        return f"{self.path}, {self._reading.unit} {line}" if line else str(self.path)
+
+    @property
+    def rows(self) -> Rows:
+        """Each row that is not empty, with one cell per column, unstripped. Every use reads them anew."""
+        width, first = len(self.header), self.header[0]
+        for line, cells in self._reading.rows():
+            if line <= self.header_line or not "".join(cells).strip():
+                continue
+            if cells[0].strip() == first and self.header_line and list(map(str.strip, cells)) == self.header:
+                continue  # Files that were joined repeat their header.
+            if len(cells) != width:
+                if "".join(cells[width:]).strip():
+                    raise InputError(
+                        f"{self.where(line)}: {len(cells)} cells under {width} columns. "
+                        f"Put quotation marks around a cell that holds {self._reading.separator!r}."
+                    )
+                cells = (cells + [""] * width)[:width]
+            yield line, cells
+
+    def find(self, names: Iterable[str], option: str | None = None) -> int | None:
+        """The position of the first of `names` that the header holds.
+
+        With `option`, the flag that lets the user choose, two of the names are ambiguous instead.
+        """
+        plain = [plain_name(cell) for cell in self.header]
+        found = [name for name in dict.fromkeys(map(plain_name, names)) if name and name in plain]
+        if not found:
+            return None
+        first, *others = (self.header[plain.index(name)] for name in found)
+        if plain.count(found[0]) > 1:
+            raise InputError(f"{self.where()}: the column {first!r} stands twice. Keep one.")
+        if others and option:
+            raise InputError(f"{self.where()}: both {first!r} and {others[0]!r} could be meant. Choose with {option}.")
+        return plain.index(found[0])
+
+    def named(self, name: str) -> int:
+        """The position of a column that the user named."""
+        if self.header.count(name.strip()) == 1:
+            return self.header.index(name.strip())
+        if (at := self.find([name])) is None:
+            raise InputError(f"{self.where()}: found no column {name!r}. {suggest(name, filter(None, self.header))}")
+        return at
+
+
+class _Candidate(NamedTuple):
+    """A row that may be the header."""
+
+    known: int
+    width: int
+    table: Table
+    sheet: str
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        # With no known name, the first row that splits wins, and not a later one that splits more widely.
+        line = self.table.header_line
+        return (self.known, self.width, -line) if self.known else (0, -line if self.width > 1 else -(10**9), self.width)
+
+
+def open_table(path: Path, known_names: Iterable[str]) -> Table:
+    """The header is the row near the top with the most of `known_names`, and then the widest and the first."""
+    known = set(map(plain_name, known_names)) - {""}
+    candidates = [
+        _Candidate(
+            len(known.intersection(plain_name(cell[:200]) for cell in cells)),
+            sum(bool(cell.strip()) for cell in cells),
+            Table(path, reading, line, cells),
+            reading.sheet,
+        )
+        for reading in readings_of(path)
+        for line, cells in reading.top
+        if "".join(cells).strip()
+    ]
+    if not candidates:
+        raise InputError(f"{path} is empty.")
+    best = max(candidates, key=lambda each: each.rank)
+    if rival := next((each for each in candidates if each.sheet != best.sheet and each.known == best.known > 0), None):
+        raise InputError(f"{path}: the sheets {best.sheet!r} and {rival.sheet!r} both fit. Keep one.")
+    return best.table
+
+
 def read_table(path: Path, columns: Columns) -> Iterator[Row]:
-    """The cells of `columns` as stripped text, for each row that is not empty."""
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return _json_rows(path, columns)
-    return _text_rows(path, columns)
-
-
-def _locate(header: Sequence[str], columns: Columns, where: str) -> dict[str, int]:
-    """The position of each column that the header holds. Earlier names in `columns` win."""
-    names = [plain_name(cell) for cell in header]
-    found = {}
-    for column, spellings in columns.items():
-        name = next((plain_name(each) for each in spellings if plain_name(each) in names), None)
-        if name is not None:
-            found[column] = names.index(name)
-            if names.count(name) > 1:
-                raise InputError(f"{where}: the column {header[found[column]]!r} stands twice. Keep one.")
-    return found
-
-
-def _lacking(found: Mapping[str, int], columns: Columns, where: str) -> InputError:
-    absent = ", ".join(spellings[0] for column, spellings in columns.items() if column not in found)
-    needed = ", ".join(spellings[0] for spellings in columns.values())
-    return InputError(f"{where}: found no column {absent}. The table needs the columns {needed}.")
-
-
-def _json_rows(path: Path, columns: Columns) -> Iterator[Row]:
-    line, counted = 1, 0
-    for item in json_items(path):
-        line, counted = line + item.data.count(10, counted, item.start), item.start
-        fields = item.fields()
-        found = _locate(list(fields), columns, f"{path}, line {line}")
-        if len(found) < len(columns):
-            raise _lacking(found, columns, f"{path}, line {line}")
-        values = ["" if value is None else str(value).strip() for value in fields.values()]
-        yield Row(line, {column: values[at] for column, at in found.items()})
-
-
-def _split(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, [cell.strip() for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: the quotation marks do not pair up ({error}).") from error
-
-
-def _find_header(text: str, path: Path, columns: Columns) -> tuple[str, int, list[str], dict[str, int]]:
-    """The header is the first row that names every column, under whichever separator makes it do so."""
-    closest: dict[str, int] = {}
-    for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(text[:1_000_000], newline=""), delimiter=separator, skipinitialspace=True)
-        for cells in islice(reader, _HEADER_WITHIN):
-            found = _locate(cells, columns, f"{path}, line {reader.line_num}")
-            if len(found) == len(columns):
-                return separator, reader.line_num, [cell.strip() for cell in cells], found
-            closest = max(closest, found, key=len)
-    raise _lacking(closest, columns, str(path))
-
-
-def _text_rows(path: Path, columns: Columns) -> Iterator[Row]:
-    text = read_text(path)
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    separator, header_line, header, found = _find_header(text, path, columns)
-    for line, cells in _split(text, separator, path):
-        if line <= header_line or cells == header:
-            continue
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {line}: {len(cells)} cells under {len(header)} columns. "
-                f"Put quotation marks around a cell that holds {separator!r}."
-            )
-        yield Row(line, {column: cells[at] if at < len(cells) else "" for column, at in found.items()})
+    """The cells of `columns` as stripped text. Earlier names in `columns` win."""
+    table = open_table(path, [name for names in columns.values() for name in names])
+    found = {column: at for column, names in columns.items() if (at := table.find(names)) is not None}
+    if len(found) < len(columns):
+        absent = ", ".join(names[0] for column, names in columns.items() if column not in found)
+        needed = ", ".join(names[0] for names in columns.values())
+        raise InputError(f"{path}: found no column {absent}. The table needs the columns {needed}.")
+    return (Row(line, {column: cells[at].strip() for column, at in found.items()}) for line, cells in table.rows)

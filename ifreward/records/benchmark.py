@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, WithJsonSchema, field_serializer, model_validator
 
 from ifreward.records.base import Record
+from ifreward.records.checks import Check
 
 TYPES = ("Single_Turn", "Multi_Turn", "System_Prompt")
 CATEGORIES = ("Numerical", "Format", "Content", "Linguistic", "Style", "Situation", "Action")
@@ -17,6 +18,7 @@ COMPOSITIONS = ("Single", "And", "Chain", "Selection")
 MAX_RESPONSES = 1000
 HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f]")
 
+Labeller = Literal["people", "code", "model"]
 Id = Annotated[str, Field(min_length=1), WithJsonSchema({"type": ["string", "integer"]})]
 Label = Annotated[bool | None, WithJsonSchema({"enum": [0, 1, False, True, None]})]
 
@@ -38,6 +40,8 @@ class Constraint(_Part):
     text: str = Field(pattern=r"\S")
     categories: list[str] = []
     composition: list[str] = []
+    check: Check | None = None
+    proposed_by: str | None = Field(None, description="The model that drafted this constraint.")
 
 
 class Response(_Part):
@@ -64,6 +68,7 @@ class Instruction(_Part):
     responses: list[Response] = Field(min_length=1, max_length=MAX_RESPONSES)
     preferences: list[tuple[Id, Id]] | None = None
     tags: dict[str, str] = {}
+    labelled_by: Labeller | None = None
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
@@ -120,6 +125,11 @@ class Instruction(_Part):
         """The canonical JSON line. Defaults are left out, so that a new optional field changes no digest."""
         return self.__pydantic_serializer__.to_json(self, exclude_defaults=True) + b"\n"
 
+    def content_line(self) -> bytes:
+        """The line without what says how a constraint can be checked or where it and its labels came from."""
+        about = {"labelled_by": True, "constraints": {"__all__": {"check", "proposed_by"}}}
+        return self.__pydantic_serializer__.to_json(self, exclude_defaults=True, exclude=about) + b"\n"  # type: ignore[arg-type]
+
 
 PositionMap = Mapping[str, Mapping[str, int]]
 """`[instruction id]["i_j"]`, with i < j, is 0 when response i is shown first and 1 when j is."""
@@ -133,11 +143,29 @@ class Benchmark:
     instructions: Sequence[Instruction] = field(repr=False)
     note: str | None = None
     position_map: PositionMap | None = field(default=None, repr=False)
+    labelled_by_default: Labeller | None = field(default=None, repr=False)
+
+    @property
+    def labelled_by(self) -> list[Labeller]:
+        """Who made the labels, as far as that is recorded."""
+        return sorted({who for each in self.instructions if (who := each.labelled_by or self.labelled_by_default)})
+
+    @property
+    def rubric_sha256(self) -> str | None:
+        """The digest of the one constraint that all instructions share, if each has one response."""
+        texts = {tuple(constraint.text for constraint in each.constraints) for each in self.instructions}
+        if (
+            len(texts) != 1
+            or len(rubric := texts.pop()) != 1
+            or any(len(each.responses) > 1 for each in self.instructions)
+        ):
+            return None
+        return hashlib.sha256(rubric[0].encode()).hexdigest()
 
     @cached_property
     def sha256(self) -> str:
         """A digest of the content: the same whatever the layout, spacing or name of the file."""
         hasher = hashlib.sha256()
         for instruction in self.instructions:
-            hasher.update(instruction.to_line())
+            hasher.update(instruction.content_line())
         return hasher.hexdigest()

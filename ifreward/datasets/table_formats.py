@@ -1,0 +1,147 @@
+"""Rows of text from each kind of table file."""
+
+import csv
+import io
+import json
+import math
+import zipfile
+from collections.abc import Callable, Iterator
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ifreward.datasets.json_items import json_items
+from ifreward.errors import InputError
+from ifreward.files import MAX_FILE_BYTES, read_bytes, read_text
+
+Rows = Iterator[tuple[int, list[str]]]
+"""Each row with the number that an editor or a spreadsheet shows beside it."""
+
+HEADER_WITHIN = 30  # rows
+_SEPARATORS = ",;\t|"
+
+
+class Reading(NamedTuple):
+    """One way to read a file: under a separator, or one of its sheets. The header is among `top`."""
+
+    top: list[tuple[int, list[str]]]
+    rows: Callable[[], Rows]
+    unit: str = "line"
+    separator: str = ""
+    sheet: str = ""
+
+
+def readings_of(path: Path) -> list[Reading]:
+    suffix = path.suffix.lower()
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return [_json(path)]
+    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return _sheets(path)
+    return [_parquet(path)] if suffix in (".parquet", ".pq") else _separated(path)
+
+
+def as_text(value: Any) -> str:
+    """As the cell would stand in a CSV file. A list or an object becomes JSON."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else repr(value)
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return "" if value is None else str(value)
+
+
+def _separated(path: Path) -> list[Reading]:
+    text = read_text(path)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+
+    def split(part: str, separator: str, strict: bool) -> Rows:
+        reader = csv.reader(io.StringIO(part, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(f"{path}, line {line}: the quotation marks do not pair up ({error}).") from error
+
+    def under(separator: str) -> Reading:
+        top = list(islice(split(text[:1_000_000], separator, False), HEADER_WITHIN))
+        return Reading(top, lambda: split(text, separator, True), separator=separator)
+
+    return [under(separator) for separator in _SEPARATORS]
+
+
+def _json(path: Path) -> Reading:
+    data = read_bytes(path)
+    # A field that only some rows have is a column all the same.
+    names = {name: None for item in json_items(path, data) for name in item.decode(dict[str, msgspec.Raw])}
+    header = {name.strip().casefold(): name for name in reversed(names)}
+    places = {key: at for at, key in enumerate(dict.fromkeys(name.strip().casefold() for name in names))}
+    place_of = {name: places[name.strip().casefold()] for name in names}
+
+    def rows() -> Rows:
+        line, counted = 1, 0
+        for item in json_items(path, data):
+            line, counted = line + item.data.count(10, counted, item.start), item.start
+            cells, fields = [""] * len(places), item.fields()
+            if len({place_of[name] for name in fields}) < len(fields):
+                raise InputError(f"{path}, line {line}: a field stands twice, in another letter case. Keep one.")
+            for name, value in fields.items():
+                cells[place_of[name]] = as_text(value)
+            yield line, cells
+
+    return Reading([(0, [header[key] for key in places])], rows)
+
+
+def _sheets(path: Path) -> list[Reading]:
+    import python_calamine as calamine
+
+    file = io.BytesIO(read_bytes(path))
+    try:
+        if (
+            zipfile.is_zipfile(file)
+            and sum(each.file_size for each in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES
+        ):
+            raise InputError(f"{path} unpacks to more than the limit of 2 GiB. Save it as CSV, or split it.")
+        file.seek(0)
+        book = calamine.CalamineWorkbook.from_filelike(file)
+        names = [each.name for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} cannot be read as a spreadsheet ({error}). Save it again, or as CSV.") from None
+
+    def of(name: str) -> Reading:
+        def rows() -> Rows:
+            return ((line, list(map(as_text, row))) for line, row in enumerate(sheets[name], 1))
+
+        return Reading(list(islice(rows(), HEADER_WITHIN)), rows, "row", sheet=name)
+
+    return [of(name) for name in sheets]
+
+
+def _parquet(path: Path) -> Reading:
+    import pyarrow
+    from pyarrow import parquet
+
+    def damaged(error: Exception) -> InputError:
+        return InputError(f"{path} cannot be read as Parquet ({str(error).rstrip('.')[:120]}).")
+
+    try:
+        file = parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path)))
+    except (pyarrow.ArrowException, OSError) as error:
+        raise damaged(error) from None
+
+    def rows() -> Rows:
+        try:
+            columns = ([map(as_text, each.to_pylist()) for each in batch.columns] for batch in file.iter_batches(8192))
+            yield from enumerate((list(row) for each in columns for row in zip(*each, strict=True)), 1)
+        except (pyarrow.ArrowException, OSError) as error:
+            raise damaged(error) from None
+
+    return Reading([(0, list(file.schema_arrow.names))], rows, "row")

@@ -1,0 +1,5 @@
+from ifreward.records.base import Record
+
+
+class Check(Record):
+    kind: str
