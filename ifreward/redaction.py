@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlencode, urlsplit
 
 HIDDEN = "***"
 
@@ -22,7 +22,8 @@ def address_of(url: str) -> str:
     parts = urlsplit(url)
     query = [(name, value) for name, value in parse_qsl(parts.query) if _HARMLESS_QUERY.fullmatch(name)]
     path = "/".join(each for each in parts.path.rstrip("/").split("/") if not _KEY_SHAPED.fullmatch(each))
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], path=path, query=urlencode(query)).geturl()
+    host = parts.netloc.rpartition("@")[2]
+    return parts._replace(netloc=host, path=path, query=urlencode(query), fragment="").geturl()
 
 
 def public_url(url: str) -> str:
@@ -49,13 +50,17 @@ class Secrets:
     """The keys in the environment and in the given URLs and settings, for removal from any text."""
 
     def __init__(self, urls: Iterable[str] = (), settings: Any = None, keys: Iterable[str | None] = ()) -> None:
-        found = {value for name, value in os.environ.items() if _SECRET_NAME.search(name) and len(value) >= 12}
+        found = {
+            value
+            for name, value in os.environ.items()
+            if name.endswith("_API_KEY") or (_SECRET_NAME.search(name) and len(value) >= 12)
+        }
         found |= {
             *filter(None, keys),
             *_in_settings(settings),
             *(each for url in urls for each in _in_url(url)),
         }
-        found |= {spelling(each) for each in found for spelling in (quote, unquote)}
+        found |= {spelling(each.strip()) for each in found for spelling in (str, quote, quote_plus, unquote)}
         self._values = sorted((each for each in found if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def scrub(self, message: str) -> str:

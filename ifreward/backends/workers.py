@@ -27,25 +27,34 @@ class Workers:
         self._followers: dict[str, list[Request]] = {}
         self._released = asyncio.Event()
 
-    async def run(self, count: int, until: Callable[[], bool] = lambda: False) -> None:
+    async def ask_one(self) -> None:
+        """One request, of an instruction that has not been tried if there is one."""
+        if group := next(self._feed.groups, None):
+            self._ready.extend(group[1:])
+            await self._serve(group[0])
+        elif self._ready:
+            await self._serve(self._ready.popleft())
+
+    async def run(self, count: int) -> None:
         async with asyncio.TaskGroup() as tasks:
             for _ in range(count):
-                tasks.create_task(self._work(until))
+                tasks.create_task(self._work())
 
-    async def _work(self, until: Callable[[], bool]) -> None:
-        while not until() and (request := await self._next()):
-            try:
-                if not await self._feed.admit(request):
-                    return
+    async def _work(self) -> None:
+        while not self._feed.stopping and (request := await self._next()):
+            await self._serve(request)
+
+    async def _serve(self, request: Request) -> None:
+        try:
+            if await self._feed.admit(request):
                 self._feed.store(request, await self._ask(request))
-            except Exception as error:
-                # Raising would cancel the other workers, whose calls are already paid for.
-                self._feed.stop(error)
-                return
-            finally:
-                if request.key in self._followers:
-                    self._ready.extend(self._followers.pop(request.key))
-                    self._released.set()
+        except Exception as error:
+            # Raising would cancel the other workers, whose calls are already paid for.
+            self._feed.stop(error)
+        finally:
+            if request.key in self._followers:
+                self._ready.extend(self._followers.pop(request.key))
+                self._released.set()
 
     async def _next(self) -> Request | None:
         while not self._ready:

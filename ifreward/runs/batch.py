@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ifreward.backends.base import BatchApi
+from ifreward.backends.remote.faults import BatchRefused
 from ifreward.console import log
 from ifreward.errors import InputError, RunStopped, first_problem
 from ifreward.files import read_bytes, write_text
@@ -14,7 +15,7 @@ from ifreward.records.prices import Prices
 from ifreward.records.reply import TRANSIENT, Answer, Failure, Slot
 from ifreward.records.request import Request
 from ifreward.runs.budget import Budget
-from ifreward.runs.reply_log import ReplyLog
+from ifreward.runs.reply_log import ReplyLog, read_replies
 from ifreward.runs.stored import Stored
 
 
@@ -31,13 +32,8 @@ class Batches:
     """A job is written down before it is started, so that a restart can find it and never submits twice."""
 
     def __init__(self, folder: Path, api: BatchApi, replies: ReplyLog, stored: Stored, prices: Prices | None) -> None:
-        self._folder, self._api, self._replies, self._stored, self._prices = (
-            folder,
-            api,
-            replies,
-            stored,
-            prices,
-        )
+        self._folder, self._api, self._prices = folder, api, prices
+        self._replies, self._stored = replies, stored
         self._jobs = {job.file_id: job for job in read_jobs(folder)}
 
     async def advance(self, requests: Iterable[Request], budget: Budget | None) -> None:
@@ -50,7 +46,7 @@ class Batches:
             budget.held = sum(job.held_usd for job in self._jobs.values())
         for lines, job in self._files((each for each in requests if each.key not in taken), budget, over_budget):
             job = self._remember(job, file_id=await self._api.upload(lines))
-            started.append(self._remember(job, id=await self._api.start(job.file_id)))
+            started.append(self._remember(job, id=await self._start(job)))
             log.info("Submitted batch %s with %s requests.", started[-1].id, f"{len(job.slots):,}")
         waiting += await self._collect(started)
         if waiting:
@@ -85,7 +81,7 @@ class Batches:
         """Store the results of the jobs that have ended, and describe the others."""
         waiting = []
         for job in jobs:
-            job_id = job.id or await self._api.find(job.file_id) or await self._api.start(job.file_id)
+            job_id = job.id or await self._api.find(job.file_id) or await self._start(job)
             if job.id is None:
                 job = self._remember(job, id=job_id)
             status = await self._api.status(job_id)
@@ -100,17 +96,29 @@ class Batches:
                 answers,
                 Answer(failure=Failure.ABORTED, detail=f"no result in the batch ({status.words})"),
             )
-            del self._jobs[job.file_id]
-            self._save()
+            self._forget(job)
         return waiting
+
+    async def _start(self, job: BatchJob) -> str:
+        try:
+            return await self._api.start(job.file_id)
+        except BatchRefused:
+            self._forget(job)  # Otherwise the run could never go on without --batch.
+            raise
 
     def _store(self, job: BatchJob, answers: dict[str, Answer], absent: Answer) -> None:
         answered = self._stored.spending.answers or any(answer.was_generated for answer in answers.values())
+        # A kill may have come in the middle of collecting. Any other stored reply was being asked again.
+        collected = {
+            reply.key
+            for reply in read_replies(self._replies.path)
+            if reply.key in answers and all(getattr(reply, name) == each for name, each in answers[reply.key])
+        }
         for key, slot in job.slots.items():
             answer = answers.get(key, absent)
             if answer.failure == Failure.REJECTED and not answered:
                 answer = answer.model_copy(update={"failure": Failure.ERROR})  # The settings may be to blame.
-            if key not in self._stored.done:
+            if key not in self._stored.done or (answer.failure not in TRANSIENT and key not in collected):
                 self._replies.append(key, slot, answer)
                 self._stored.spending.add(answer, self._prices)
                 if answer.failure not in TRANSIENT:
@@ -122,6 +130,10 @@ class Batches:
         self._jobs[job.file_id] = job
         self._save()
         return job
+
+    def _forget(self, job: BatchJob) -> None:
+        del self._jobs[job.file_id]
+        self._save()
 
     def _save(self) -> None:
         ledger = BatchLedger(format_version=1, jobs=list(self._jobs.values()))

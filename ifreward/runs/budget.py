@@ -29,13 +29,22 @@ class Budget:
         return max(estimate * self._factor, self._spending.dearest)
 
     def fits(self, allowance: float) -> bool:
-        return not self._spending.unpriced and self._spending.spent + self.held + allowance <= self._limit + 1e-12
+        return not self._is_blind and self._spent + self.held + allowance <= self._limit + 1e-12
+
+    @property
+    def _is_blind(self) -> bool:
+        return 0 < self._spending.unpriced == self._spending.answers
+
+    @property
+    def _spent(self) -> float:
+        """A reply that came with no token counts is taken to cost as much as the dearest."""
+        return self._spending.spent + self._spending.unpriced * self._spending.dearest
 
     def exhausted(self, allowance: float) -> RunStopped:
-        if self._spending.unpriced:
+        if self._is_blind:
             return RunStopped("The judge reports no token counts, so --max-cost cannot be kept. Leave it out.")
         return RunStopped(
-            f"Stopped at the budget of {dollars(self._limit)}: {dollars(self._spending.spent)} is spent, and the "
+            f"Stopped at the budget of {dollars(self._limit)}: {dollars(self._spent)} is spent, and the "
             f"next call could cost {dollars(allowance)}. Raise --max-cost to go on."
         )
 

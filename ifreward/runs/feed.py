@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from ifreward import background
-from ifreward.console import Advance
+from ifreward.console import Advance, log
 from ifreward.errors import RunStopped
 from ifreward.judges.bound import BoundJudge
 from ifreward.money import dollars
@@ -19,6 +19,7 @@ from ifreward.runs.stored import Spending
 # A prompt that the judge cannot follow should not be paid for thousands of times.
 _UNREAD_BEFORE_STOP = 50
 _WORTH_STOPPING_FOR = 200
+_PROBES_WATCHED, _LEAST_YES_OR_NO = 10, 0.05
 
 
 class RunFeed:
@@ -29,13 +30,13 @@ class RunFeed:
         judge: BoundJudge,
         groups: Iterable[list[Request]],
         pending: int,
-        log: ReplyLog,
+        replies: ReplyLog,
         spending: Spending,
         budget: Budget | None,
         advance: Advance,
         after_store: Callable[[], None],
     ) -> None:
-        self._judge, self._log, self._spending, self._budget = judge, log, spending, budget
+        self._judge, self._log, self._spending, self._budget = judge, replies, spending, budget
         self._pending, self._advance, self._after_store = pending, advance, after_store
         self._prices = judge.backend.prices()
         self.groups = self._until_stopped(groups)
@@ -44,6 +45,7 @@ class RunFeed:
         self._held: dict[str, float] = {}
         self._stored = self._failed = 0
         self._unread: Counter[Failure] | None = Counter() if judge.backend.paid else None
+        self._yes_or_no: list[float] = []
 
     @property
     def has_answers(self) -> bool:
@@ -103,8 +105,21 @@ class RunFeed:
         self._failed += answer.failure is not None
         self._after_store()
         self._watch_for_unread(request, answer)
+        if request.protocol == "probe":
+            self._watch_probe(answer)
         failed, spent = self._failed, self._spending.spent
         self._advance(self._stored, f"{f'{failed:,} failed  ' if failed else ''}{dollars(spent) if spent else ''}")
+
+    def _watch_probe(self, answer: Answer) -> None:
+        """The ratio of two tiny probabilities still reads as a verdict, though the model meant to say neither."""
+        if isinstance(answer.value, list) and len(self._yes_or_no) < _PROBES_WATCHED:
+            self._yes_or_no.append(sum(answer.value))
+            if len(self._yes_or_no) == _PROBES_WATCHED and max(self._yes_or_no) < _LEAST_YES_OR_NO:
+                log.warning(
+                    "%s hardly ever begins its answer with Yes or No, so its probe scores may mean little. "
+                    "If it reasons first, switch that off or use --protocol checklist.",
+                    self._judge.backend.spec,
+                )
 
     def _watch_for_unread(self, request: Request, answer: Answer) -> None:
         if self._unread is None or not answer.was_generated:

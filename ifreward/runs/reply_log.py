@@ -26,6 +26,8 @@ def read_replies(path: Path) -> Iterator[Reply]:
                 try:
                     yield Reply.model_validate_json(line)
                 except ValidationError as error:
+                    if _is_torn(error) and not line.endswith(b"\n"):
+                        return  # A writer may be adding the rest of it at this moment.
                     if line.strip() and not (_is_torn(error) and not file.read().strip()):
                         raise InputError(
                             f"{path}, line {number} is damaged ({first_problem(error)}). "
@@ -45,7 +47,7 @@ class ReplyLog:
     """Each reply reaches the operating system before the next is stored, so SIGKILL loses none."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         try:
             self._file = path.open("a+b", buffering=0)
             self._size = self._mend_tail()
@@ -82,7 +84,7 @@ class ReplyLog:
         except OSError as error:
             with suppress(OSError):
                 self._file.truncate(self._size)
-            raise RunStopped(f"Cannot write {self._path}: {error.strerror}. Free some space.") from error
+            raise RunStopped(f"Cannot write {self.path}: {error.strerror}. Free some space.") from error
 
     def sync(self) -> None:
         os.fsync(self._file.fileno())

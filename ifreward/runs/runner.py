@@ -117,12 +117,17 @@ class Runner:
         jobs = read_jobs(self.folder.path)
         if jobs and pending and not self.options.batch:
             raise InputError(f"{self.folder.path} has a pending batch. Add --batch, so that nothing is paid for twice.")
-        if pending:
+        if jobs and (limit := self.manifest.identity.get("max_tokens")) != self._identity.get("max_tokens"):
+            # Its replies would be stored under a limit that they did not have.
+            cure = f"with --max-tokens {limit}" if limit else "without --max-tokens"
+            raise InputError(f"{self.folder.path} has a pending batch. Collect it first, {cure}.")
+        has_work = bool(pending or (jobs and self.options.batch))
+        if has_work:
             self._prepare()
-        self._record(instructions, priced=pending > 0)
+        self._record(instructions, priced=has_work)
         if pending < total and not quietly:
             log.info("%s of %s replies are already in %s.", f"{total - pending:,}", f"{total:,}", self.folder.path)
-        if not pending:
+        if not has_work:
             return
         with closing(ReplyLog(self.folder.replies_file)) as replies:
             try:
@@ -221,10 +226,12 @@ def _wait_for(work: Coroutine[Any, Any, None], feed: RunFeed | None) -> None:
         task.extend(filter(None, [asyncio.current_task()]))
         await work
 
-    future = background.submit(tracked())
+    future, told = background.submit(tracked()), False
     try:
         while not wait([future], timeout=0.2).done:  # An endless wait would not see Ctrl-C on Windows.
-            pass
+            if feed and feed.stopping and not told and not wait([future], timeout=1).done:
+                log.warning("The run is stopping, and waits for the calls in flight. Ctrl-C drops them.")
+                told = True
     except KeyboardInterrupt as interrupt:
         try:
             if feed:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from tests.support.benchmarks import instructions, write_benchmark
+from tests.support.benchmarks import instruction, instructions, write_benchmark
 from tests.support.processes import stored
 from tests.support.provider import DROP, HANG, USAGE, completion, error, right_answer
 
@@ -98,6 +98,7 @@ FATAL = {
     "model": (lambda: error(404, "The model m does not exist"), "not found"),
     "quota": (lambda: error(429, "You exceeded your current quota", "insufficient_quota"), "quota"),
     "credit": (lambda: error(400, "Your credit balance is too low"), "credit"),
+    "usage limit": (lambda: error(400, "You have reached your specified API usage limits"), "quota"),
     "hours": (lambda: error(429, "Slow down", retry_after="7200"), "120 minutes"),
 }
 
@@ -139,6 +140,32 @@ def test_one_bad_first_request_does_not_stop_the_others(run, serve):
     server = serve(lambda call: error(500, "oops") if call.about == "i0/r0" else None)
     assert run(server).json["coverage"]["read"] == 9
     assert run(server).json["coverage"]["read"] == 9
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_one_bad_first_instruction_does_not_keep_the_run_from_starting(run, serve, status):
+    write_benchmark([instruction("bad", [(1, 1), (1, 0), (0, 1), (0, 0)]), *instructions(3)])
+    server = serve(lambda call: error(status, "No") if call.about.startswith("bad/") else None)
+    assert run(server, "--max-retries", 0).json["coverage"]["read"] == 6
+
+
+def test_a_refused_setting_is_an_error_even_after_a_prompt_that_was_too_long(run, serve):
+    server = serve(lambda call: error(400, "Over the context length" if call.number == 1 else "Unknown field top_k"))
+    assert "top_k" in run(server, "--top-k", 3, code=2).err
+    assert len(server.calls) == 2
+
+
+def test_a_stop_that_waits_for_a_call_says_so(run, serve):
+    server = serve(lambda call: {2: HANG, 3: error(401, "No")}.get(call.number))
+    assert "waits for the calls in flight" in run(server, "--timeout", 4, code=3).err
+
+
+def test_a_key_with_white_space_is_still_hidden_and_a_broken_one_is_refused(run, serve, monkeypatch):
+    server = serve(lambda call: error(401, "hunter2hunter2, you say"))
+    monkeypatch.setenv("JUDGE_LOGIN", "hunter2hunter2\r\n")
+    assert "***, you say" in run(server, "--api-key-env", "JUDGE_LOGIN", code=3).err
+    monkeypatch.setenv("JUDGE_LOGIN", "hunter2\nhunter2")
+    assert "line break" in run(server, "--api-key-env", "JUDGE_LOGIN", code=2).err
 
 
 def test_an_outage_stops_the_run_instead_of_failing_all_of_it(run, serve):

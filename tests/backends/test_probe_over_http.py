@@ -33,7 +33,9 @@ def run(request, cli):
 
 def test_yes_is_read_as_its_share_of_yes_and_no(run, serve):
     server = serve(graded)
-    overall = run(server).json["overall"]
+    outcome = run(server)
+    overall = outcome.json["overall"]
+    assert "Warning" not in outcome.err
     assert (server.calls[0].body["logprobs"], server.calls[0].body["max_tokens"], len(server.calls)) == (True, 1, 48)
     assert stored()[0]["value"] == pytest.approx([0.6, 0.2])
     assert overall["auc"] == {"value": 1, "low": 1, "high": 1, "n": 12}
@@ -50,7 +52,19 @@ def test_neither_yes_nor_no_is_unreadable_and_counts_as_wrong(run, serve):
     assert report["overall"]["auc"]["value"] < 1
 
 
-@pytest.mark.parametrize("reply", [lambda call: "Yes", lambda call: error(400, "logprobs is not supported")])
+def test_a_model_that_reasons_first_is_flagged_once(run, serve):
+    server = serve(lambda call: with_logprobs({"<think>": 0.99, "Yes": 1e-8, "No": 1e-9}))
+    assert run(server).err.count("hardly ever begins") == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda call: "Yes",
+        lambda call: error(400, "logprobs is not supported"),
+        lambda call: error(403, "This model may not return logprobs"),
+    ],
+)
 def test_a_server_without_logprobs_is_found_out_by_one_call(run, serve, reply):
     server = serve(reply)
     assert "--protocol checklist" in run(server, code=2).err

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from tests.support.benchmarks import instructions, write_benchmark
-from tests.support.provider import HANG, error
+from tests.support.provider import HANG, completion, error, right_answer
 
 
 @pytest.fixture
@@ -70,3 +70,11 @@ def test_no_other_key_is_sent_and_no_redirect_is_followed(run, serve, monkeypatc
     assert "HTTP 307" in run([server.url], code=3).err
     assert "Authorization" not in server.calls[0].headers
     assert not elsewhere.calls
+
+
+def test_odd_token_counts_lose_no_reply(cli, serve):
+    usage = {"prompt_tokens": 100, "completion_tokens": 20, "completion_tokens_details": {"reasoning_tokens": 1.5}}
+    server = serve(lambda call: completion(right_answer(call.prompt), usage=usage))
+    judge = ("--judge", "server:m", "--base-url", server.url)
+    report = cli("eval", *judge, "--benchmark", write_benchmark(instructions(2)), "--json").json
+    assert report["coverage"]["read"] == len(server.calls) == 4

@@ -99,3 +99,9 @@ def test_a_refused_system_message_moves_and_faults_are_handled_as_for_any_server
     assert outcome.json["coverage"]["failures"] == {"too_long": 1}
     assert "system_message" in outcome.json["judge"]["settings"]
     assert {"role": "user", "content": "Be brief.\n\nHi"} in [body["messages"][0] for body in sent]
+
+
+def test_a_tie_on_the_trial_responses_is_settled_by_real_ones(run):
+    assert "3.0 for every response" in run(classify=lambda body: probs([3.0]), code=2)[0].err
+    outcome, _ = run(classify=lambda body: probs([reward(body) if "marks=" in str(body) else 20.0]))
+    assert outcome.json["overall"]["kendall_tau_b"]["value"] == 1

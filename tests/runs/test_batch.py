@@ -6,6 +6,7 @@ from ifreward.backends.base import BatchApi
 from tests.support.batch_provider import BatchProvider, answered
 from tests.support.benchmarks import instructions, write_benchmark
 from tests.support.processes import stored
+from tests.support.provider import completion
 
 
 @pytest.fixture
@@ -111,3 +112,44 @@ def test_a_batch_that_refuses_our_temperature_is_asked_again_without_it(run, pro
 @pytest.mark.parametrize("judge", ["server:m", "anthropic/claude-sonnet-4-5"])
 def test_a_judge_without_this_batch_api_is_refused(run, judge):
     assert "--batch" in run(model=judge, code=2).err
+
+
+def test_a_job_that_was_refused_does_not_block_a_live_run(run, provider):
+    provider.refuses_start = True
+    assert "no batch endpoint" in run(code=3).err
+    assert run(batch=False).json["coverage"]["read"] == 4
+
+
+def test_a_damaged_result_line_loses_no_other_reply(run, provider):
+    run(code=3)
+    provider.finish("batch_0", [*map(answered, provider.lines("batch_0")[1:]), "garbage"])
+    outcome = run()
+    assert (outcome.json["coverage"]["read"], "1 damaged line" in outcome.err) == (3, True)
+
+
+def test_a_pending_job_keeps_its_token_limit(run, provider):
+    run("--max-tokens", 100, code=3)
+    assert "with --max-tokens 100" in run("--max-tokens", 200, code=2).err
+
+
+def test_a_job_that_asks_again_is_collected_without_the_flag(run, provider):
+    provider.behave = lambda call: completion("Hm.") if call.number == 1 else None
+    assert run(batch=False).json["coverage"]["read"] == 3
+    run("--retry-failed", code=3)
+    provider.finish("batch_0")
+    assert run().json["coverage"]["read"] == 4
+
+
+def test_replies_without_logprobs_are_still_paid_for(run, provider):
+    options = ("--protocol", "probe", "--input-price", 1, "--output-price", 1)
+    run(*options, code=3, model="openai/m")
+    provider.finish("batch_0", [answered(line, "Yes") for line in provider.lines("batch_0")])
+    outcome = run(*options, code=3, model="openai/m")
+    assert "no logprobs" in outcome.err
+    assert outcome.json["usage"]["cost_usd"] == pytest.approx(8 * 120 / 1e6 / 2)
+
+
+def test_openais_key_is_not_sent_to_another_provider(run, provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-only-for-openai")
+    run(code=3, model="hosted_vllm/m")
+    assert provider.logins and "sk-only-for-openai" not in str(provider.logins)

@@ -79,3 +79,9 @@ def test_max_cost_stops_when_the_server_reports_no_usage(run, serve):
     assert "no token counts" in run(server, *PRICES, "--max-cost", 1, code=3).err
     assert len(server.calls) == 1
     assert run(server, *PRICES, "--json").json["usage"]["cost_usd"] is None
+
+
+def test_one_reply_without_usage_counts_as_the_dearest(run, serve):
+    server = serve(lambda call: completion(right_answer(call.prompt), usage=None) if call.number == 3 else dear(call))
+    assert "budget" in run(server, *PRICES, "--max-cost", 0.105, "--concurrency", 1, code=3).err
+    assert len(server.calls) == 10

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import ifreward
+from ifreward.runs import reply_log
 from tests.support.benchmarks import instructions, write_benchmark
 from tests.support.processes import figures, start, stored, wait_until
 from tests.support.provider import HANG
@@ -135,6 +136,20 @@ def test_damage_before_the_last_line_is_an_error_with_its_line(cli, server):
     for command in (("report", "run"), arguments(server, "--out", "run")):
         assert "replies.jsonl, line 3" in cli(*command, code=2).err
     assert Path("run/replies.jsonl").read_text() == damaged
+
+
+def test_a_line_that_is_being_written_is_not_damage(tmp_path, monkeypatch):
+    line = b'{"key": "k", "instruction": "i", "responses": ["r"]}\n'
+    file = tmp_path / "replies.jsonl"
+    file.write_bytes(line + line[:9])
+
+    def finish_the_line(error):
+        with file.open("ab") as writer:
+            writer.write(line[9:])
+        return True
+
+    monkeypatch.setattr(reply_log, "_is_torn", finish_the_line)
+    assert len(list(reply_log.read_replies(file))) == 1
 
 
 def test_a_whole_last_line_without_its_line_end_is_kept(cli, server):

@@ -7,14 +7,15 @@ from aiohttp import web
 from tests.support.provider import Provider, completion, error, right_answer
 
 
-def answered(line):
-    body = completion(right_answer(line["body"]["messages"][-1]["content"]))
+def answered(line, text=None):
+    body = completion(text or right_answer(line["body"]["messages"][-1]["content"]))
     return {"custom_id": line["custom_id"], "response": {"status_code": 200, "body": body}, "error": None}
 
 
 class BatchProvider(Provider):
     def __init__(self):
         self.files, self.jobs, self.loses_start_reply = {}, {}, False
+        self.refuses_start, self.logins = False, []
         super().__init__(
             routes=[
                 web.post("/v1/files", self._upload),
@@ -40,6 +41,7 @@ class BatchProvider(Provider):
         return file_id
 
     async def _upload(self, request):
+        self.logins.append(request.headers.get("Authorization"))
         data = (await request.post())["file"].file.read()
         fields = {"object": "file", "created_at": 1, "filename": "f", "purpose": "batch", "status": "processed"}
         return web.json_response({"id": self._keep(data), "bytes": len(data)} | fields)
@@ -48,6 +50,8 @@ class BatchProvider(Provider):
         return web.Response(body=self.files[request.match_info["id"]])
 
     async def _start(self, request):
+        if self.refuses_start:
+            return error(400, "This model has no batch endpoint")
         job = await request.json() | {"id": f"batch_{len(self.jobs)}", "object": "batch", "created_at": 1}
         self.jobs[job["id"]] = job | {"status": "in_progress"}
         return error(502, "Bad gateway") if self.loses_start_reply else web.json_response(self.jobs[job["id"]])

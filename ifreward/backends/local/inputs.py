@@ -67,6 +67,13 @@ class Inputs:
         cure = "" if request.prompt else "; --truncate cuts the conversation"
         return Answer(failure=Failure.TOO_LONG, detail=f"{len(tokens.ids):,} tokens, and the limit is {limit:,}{cure}")
 
+    def count(self, request: Request) -> int:
+        """0 for a request that the template refuses, since the model never sees it."""
+        try:
+            return len(self.whole(request).ids)
+        except jinja2.TemplateError:
+            return 0
+
     def whole(self, request: Request) -> Tokens:
         return self._prompted(request) if request.prompt else self._scored(with_response(request.case))
 

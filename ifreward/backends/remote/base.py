@@ -57,6 +57,8 @@ class RemoteBackend(Backend):
         if self.options.api_key_env and not key:
             named = variable if re.fullmatch(r"[A-Z][A-Z0-9_]*", variable or "") else "the variable given"
             raise InputError(f"--api-key-env takes the name of an environment variable, and {named} is not set.")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"The key in {variable} holds a line break or another character that no key has.")
         return key or None
 
     @abstractmethod
@@ -70,7 +72,10 @@ class RemoteBackend(Backend):
     async def answer(self, feed: Feed) -> None:
         workers = Workers(feed, lambda request: self._ask(request, feed), self.leads)
         # Calls go alone until one is answered, so that a wrong key or name costs one call.
-        await workers.run(1, until=lambda: self._answered or self._failed_in_a_row >= _OPENING_FAILURES)
+        # Each is of another instruction, so that a single bad one cannot keep the run from starting.
+        for _ in range(_OPENING_FAILURES):
+            if not self._answered:
+                await workers.ask_one()
         await workers.run(self.concurrency)
 
     async def _ask(self, request: Request, feed: Feed) -> Answer:
@@ -132,7 +137,7 @@ class RemoteBackend(Backend):
 
     def _count_failure(self, answer: Answer, feed: Feed, *, unreachable: bool) -> None:
         if answer.failure not in TRANSIENT:
-            self._answered, self._failed_in_a_row = True, 0
+            self._failed_in_a_row = 0
             return
         self._failed_in_a_row += 1
         if unreachable and not self._answered:

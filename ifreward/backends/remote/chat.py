@@ -6,7 +6,7 @@ from typing import Any
 
 from ifreward.backends.remote.base import RemoteBackend
 from ifreward.backends.remote.completion import read_completion, yes_and_no
-from ifreward.backends.remote.faults import CallFailed
+from ifreward.backends.remote.faults import CallFailed, NoLogprobs
 from ifreward.console import log
 from ifreward.errors import InputError
 from ifreward.records.benchmark import Benchmark
@@ -75,9 +75,13 @@ class ChatBackend(RemoteBackend):
         try:
             return self.checked(await self.complete(request, parameters))
         except CallFailed as error:
+            if isinstance(error, NoLogprobs) and not self._answered:
+                raise InputError(
+                    f"{self.spec} returns no logprobs, which the probe protocol reads. Use --protocol checklist."
+                ) from None
             if not self.gives_up_default(error, parameters):
                 raise
-        return self.checked(await self.complete(request, self.parameters))
+        return await self.send(request)
 
     def gives_up_default(self, error: CallFailed, sent: dict[str, Any]) -> bool:
         """Leave our default temperature out if that is what was refused. A user's setting is an error."""
@@ -92,8 +96,9 @@ class ChatBackend(RemoteBackend):
         if named and not self._answered:
             detail = self.secrets.scrub(error.detail)[:300]
             if self._probing and "logprobs" in named[0]:
+                fewer = ", or ask for fewer with --param top_logprobs=5" * ("top_logprobs" in named)
                 raise InputError(
-                    f"{self.spec} refuses the logprobs that probe reads ({detail}). Use --protocol checklist."
+                    f"{self.spec} refuses the logprobs that probe reads ({detail}). Use --protocol checklist{fewer}."
                 )
             raise InputError(f"{self.spec} does not accept the {named[0]} that was given ({detail}).")
         return False
@@ -104,11 +109,7 @@ class ChatBackend(RemoteBackend):
             return answer
         if (shares := yes_and_no(body)) is not None:
             return answer.model_copy(update={"value": shares, "failure": None, "detail": None})
-        if not self._answered:
-            raise InputError(
-                f"{self.spec} returns no logprobs, which the probe protocol reads. Use --protocol checklist."
-            )
-        raise CallFailed(Failure.SERVER_ERROR, "the reply holds no logprobs", spent=self.checked(answer))
+        raise NoLogprobs(self.checked(answer))
 
     def checked(self, answer: Answer) -> Answer:
         """The answer as it is stored: priced, and free of keys."""

@@ -29,7 +29,7 @@ def read_completion(body: Any) -> Answer:
             reasoning=_text(message.get("reasoning_content") or message.get("reasoning")) or None,
             failure=failure,
             detail=failure and str(refusal or f"finish reason {reason}")[:400],
-            model=body.get("model") or None,
+            model=str(body.get("model") or "") or None,
             **read_usage(body.get("usage")),
         )
     except (LookupError, TypeError, AttributeError, ValueError):
@@ -42,8 +42,9 @@ def yes_and_no(body: Any) -> list[float] | None:
         first = body["choices"][0]["logprobs"]["content"][0]
         shares = {"yes": 0.0, "no": 0.0}
         for candidate in first["top_logprobs"]:
-            if (word := candidate["token"].strip(" Ġ▁").lower()) in shares:
-                shares[word] += math.exp(min(0.0, candidate["logprob"]))
+            word, logprob = candidate["token"].strip(" Ġ▁").lower(), candidate["logprob"]
+            if word in shares and logprob is not None and not math.isnan(logprob):  # JSON writes -inf as null.
+                shares[word] += math.exp(min(0.0, logprob))
     except (LookupError, TypeError, AttributeError):
         return None
     return list(shares.values()) if first["top_logprobs"] else None
@@ -51,14 +52,23 @@ def yes_and_no(body: Any) -> list[float] | None:
 
 def read_usage(usage: Any) -> dict[str, Any]:
     """Nothing where a server reports no usage, which litellm shows as zeros."""
-    if not isinstance(usage, dict) or not (usage.get("prompt_tokens") or usage.get("completion_tokens")):
+    given, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    if not (given or written):
         return {}
     return {
-        "input_tokens": usage.get("prompt_tokens") or 0,
-        "output_tokens": usage.get("completion_tokens") or 0,
-        "cached_tokens": (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or None,
-        "reasoning_tokens": (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or None,
+        "input_tokens": given,
+        "output_tokens": written,
+        "cached_tokens": _count(usage.get("prompt_tokens_details"), "cached_tokens") or None,
+        "reasoning_tokens": _count(usage.get("completion_tokens_details"), "reasoning_tokens") or None,
     }
+
+
+def _count(fields: Any, name: str) -> int:
+    """An odd count is no reason to throw away a reply that is paid for."""
+    try:
+        return max(0, int(fields[name]))
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return 0
 
 
 def _text(content: Any) -> str:

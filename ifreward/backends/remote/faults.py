@@ -20,7 +20,14 @@ def _any_of(*phrases: str) -> re.Pattern[str]:
     return re.compile("|".join(phrases), re.IGNORECASE)
 
 
-_NO_CREDIT = _any_of("insufficient.(quota|credit|balance|funds)", "credit balance", "billing.hard.limit", "PerDay")
+_NO_CREDIT = _any_of(
+    "insufficient.(quota|credit|balance|funds)",
+    "credit balance",
+    "billing.(hard.limit|not.active)",
+    "reached your .{0,30}usage limit",
+    "budget has been exceeded",
+    "PerDay",
+)
 _BAD_KEY = _any_of("api.?key.(is.)?(not.valid|invalid|expired)", "(invalid|incorrect).api.?key")
 _NO_MODEL = _any_of(r"model\b.{0,120}\b(does not exist|not.found|not exist)", "(invalid|unknown|not a valid).model")
 _TOO_LONG = _any_of(
@@ -66,6 +73,17 @@ class NotFound(RunStopped):
     """The address or the model's name is wrong."""
 
 
+class NoLogprobs(CallFailed):
+    def __init__(self, spent: Answer) -> None:
+        detail = "the reply holds no logprobs, which probe reads"
+        failed = spent.model_copy(update={"failure": Failure.SERVER_ERROR, "detail": detail})
+        super().__init__(Failure.SERVER_ERROR, detail, spent=failed)
+
+
+class BatchRefused(RunStopped):
+    """The batch API said no, so the call is known to have had no effect."""
+
+
 def from_status(status: int, headers: Mapping[str, str], body: Any) -> CallFailed | RunStopped:
     """The status decides. The body only tells apart faults that share a status."""
     text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)
@@ -84,6 +102,8 @@ def from_status(status: int, headers: Mapping[str, str], body: Any) -> CallFaile
         return CallFailed(failure, detail, retry_after=wait)
     if status in (400, 403, 422, 451) and _FILTERED.search(text):
         return CallFailed(Failure.FILTERED, detail)
+    if status == 403 and "logprobs" in text:
+        return CallFailed(Failure.REJECTED, detail)
     if status in (401, 403, 407) or _BAD_KEY.search(text):
         return RunStopped(f"Authentication failed: the API key was refused ({detail}). Check the key.")
     if status == 413 or _TOO_LONG.search(text):

@@ -1,14 +1,16 @@
 """OpenAI's batch API, which several other providers copy, through litellm."""
 
 import json
+import os
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from ifreward.backends.base import BatchApi, BatchStatus
-from ifreward.backends.remote.faults import CallFailed, from_status, message_in
+from ifreward.backends.remote.faults import BatchRefused, CallFailed, from_status, message_in
 from ifreward.backends.remote.litellm_setup import as_fault, load_litellm
+from ifreward.console import log
 from ifreward.errors import IfrewardError, InputError, RunStopped
 from ifreward.records.reply import Answer, Failure
 from ifreward.records.request import Request
@@ -24,8 +26,9 @@ _PAGES_SEARCHED = 20
 class OpenAiBatch(BatchApi):
     def __init__(self, provider: "Provider") -> None:
         self._provider, self._litellm = provider, load_litellm()
-        name = provider.route[1]
-        if name != "openai" and name not in self._litellm.openai_compatible_providers:
+        _, name, _, url = provider.route
+        # With no address of its own, another provider's requests would go to OpenAI.
+        if name != "openai" and not (name in self._litellm.openai_compatible_providers and (url or provider.urls)):
             raise InputError(f"--batch works with OpenAI-compatible providers, and {name} is not one. Leave it out.")
         self._mapped: dict[str, Any] | None = None
 
@@ -91,14 +94,18 @@ class OpenAiBatch(BatchApi):
 
     async def answers(self, file_id: str) -> dict[str, Answer]:
         file = await self._call(self._litellm.afile_content, file_id=file_id)
-        sent, answers = self._provider.parameters, {}
-        for number, text in enumerate(file.content.splitlines(), 1):
+        sent, answers, damaged = self._provider.parameters, {}, 0
+        for text in file.content.splitlines():
             try:
                 if text.strip():
                     line = json.loads(text)
                     answers[line["custom_id"]] = self._answer(line, sent)
             except (ValueError, LookupError, TypeError, AttributeError):
-                raise RunStopped(f"Line {number} of the batch result {file_id} is damaged.") from None
+                damaged += 1
+        if damaged and not answers:
+            raise RunStopped(f"The batch result {file_id} cannot be read.")
+        if damaged:
+            log.warning("The batch result %s has %d damaged line%s.", file_id, damaged, "s" * (damaged > 1))
         return answers
 
     def _answer(self, line: dict[str, Any], sent: dict[str, Any]) -> Answer:
@@ -124,7 +131,10 @@ class OpenAiBatch(BatchApi):
 
     async def _call(self, function: Callable[..., Awaitable[Any]], *, retry: bool = True, **arguments: Any) -> Any:
         provider = self._provider
-        key, url = provider.route[2:]
+        _, owner, key, url = provider.route
+        if owner != "openai":  # The client would fall back on OpenAI's key and address.
+            key = key or os.environ.get(f"{owner.upper()}_API_KEY") or "EMPTY"
+            url = url or provider.urls[0]
         connection = {name: value for name, value in (("api_key", key), ("api_base", url)) if value}
 
         async def attempt() -> Any:
@@ -142,6 +152,7 @@ class OpenAiBatch(BatchApi):
         try:
             return await retrying(attempt)
         except CallFailed as error:
-            raise RunStopped(f"The batch API failed ({provider.failed(error).detail}).") from None
+            stop = RunStopped if error.transient else BatchRefused
+            raise stop(f"The batch API failed ({provider.failed(error).detail}).") from None
         except IfrewardError as error:
-            raise type(error)(provider.secrets.scrub(str(error))) from None
+            raise BatchRefused(provider.secrets.scrub(str(error))) from None

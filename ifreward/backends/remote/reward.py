@@ -2,7 +2,10 @@
 
 import asyncio
 import math
+from contextlib import suppress
 from functools import cached_property
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import urlsplit
 
@@ -14,21 +17,24 @@ from ifreward.backends.remote.faults import CallFailed, NotFound, message_in
 from ifreward.backends.remote.replicas import Replicas
 from ifreward.console import log
 from ifreward.errors import IfrewardError, InputError, RunStopped
-from ifreward.records.benchmark import Message
+from ifreward.files import read_text
+from ifreward.records.benchmark import Benchmark, Message
 from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Answer, Failure, Question, Slot
 from ifreward.records.request import Case, Request
+from ifreward.seeding import digest
 
 if TYPE_CHECKING:
     from ifreward.backends.local.inputs import Inputs
 
 _MOST_OUTPUTS = 32  # A longer vector is a hidden state, not a head's outputs.
+_REAL_TRIALS = 12
 _QUESTION = Message(role="user", content="Name the capital of France in one word.")
 _TRIAL_RESPONSES = ("Paris.", "I will not say.", "Bananas are yellow, and several of them are longer than others.")
 
 
-def _trial(response: str, *before: Message) -> Request:
-    return Request("", Slot("", Question(("",))), "score", Case([*before, _QUESTION], (response,), ()), [])
+def _trial(response: str, *messages: Message) -> Request:
+    return Request("", Slot("", Question(("",))), "score", Case(list(messages or [_QUESTION]), (response,), ()), [])
 
 
 class RewardServer(RemoteBackend):
@@ -43,8 +49,14 @@ class RewardServer(RemoteBackend):
         self.accepts = self.accepts | self.own_options
         self.urls = [_root(url) for url in options.base_url]
 
+    def attach(self, benchmark: Benchmark, protocol: str, seed: int) -> None:
+        cases = (_trial(each.text, *row.messages) for row in benchmark.instructions for each in row.responses)
+        self._real_trials = list(islice(cases, _REAL_TRIALS))
+
     def identity(self) -> dict[str, Any]:
         given = {name: getattr(self.options, name) for name in sorted(self.own_options)}
+        if given.get("chat_template"):
+            given["chat_template"] = digest(read_text(Path(given["chat_template"]).expanduser()))
         return super().identity() | {
             name: value for name, value in given.items() if value and name != "trust_remote_code"
         }
@@ -62,7 +74,7 @@ class RewardServer(RemoteBackend):
                 await self.self_check()
             except CallFailed as error:
                 stop = RunStopped if error.transient else InputError
-                raise stop(f"The self-check of {self.spec} failed ({error.detail[:400]}).") from None
+                raise stop(f"The self-check of {self.spec} failed ({self.failed(error).detail}).") from None
         except IfrewardError as error:
             await self.close()
             raise type(error)(self.secrets.scrub(str(error))) from None
@@ -70,11 +82,21 @@ class RewardServer(RemoteBackend):
     async def self_check(self) -> None:
         """A misconfigured server answers 200 with numbers that mean nothing, so a few are looked at first."""
         rewards = [await self.trial_reward(_trial(response)) for response in _TRIAL_RESPONSES]
-        if len(set(rewards)) == 1:
+        if set(rewards) == {1.0}:
             raise InputError(
-                f"{self.spec} gives {rewards[0]} for every response, so the server seems to apply a softmax or a "
+                f"{self.spec} gives 1.0 for every response, so the server seems to apply a softmax or a "
                 "sigmoid. Serve the raw reward."
             )
+        if len(set(rewards)) == 1 and not await self._ever_differs_from(rewards[0]):
+            raise InputError(f"{self.spec} gives {rewards[0]} for every response. Check how the model is served.")
+
+    async def _ever_differs_from(self, reward: float) -> bool:
+        """A coarse reward can tie on three short responses, so some of the benchmark's own decide."""
+        for request in self._real_trials:
+            with suppress(CallFailed):
+                if (await self.with_retries(request, asyncio.sleep, [])).value not in (reward, None):
+                    return True
+        return False
 
     async def trial_reward(self, request: Request) -> float:
         answer = await self.with_retries(request, asyncio.sleep, [])
@@ -122,7 +144,7 @@ class VllmReward(RewardServer):
             except (NotFound, CallFailed):
                 raise error from None
         try:
-            await self.trial_reward(_trial("Paris.", Message(role="system", content="Be brief.")))
+            await self.trial_reward(_trial("Paris.", Message(role="system", content="Be brief."), _QUESTION))
         except CallFailed as error:
             if error.transient:
                 raise
@@ -147,6 +169,7 @@ class VllmReward(RewardServer):
             "model": self.target,
             "messages": without_system_role(chat) if self._moves_system else chat,
             "add_special_tokens": False,
+            "add_generation_prompt": False,
             "use_activation": self._activation,
             "activation": self._activation,  # Its name in older versions.
         }
@@ -183,7 +206,7 @@ class SglangReward(RewardServer):
             raise InputError(f"{error}\nIf the model's tokenizer has another name, give it with --tokenizer.") from None
 
     def count_tokens(self, request: Request) -> int:
-        return len(self._inputs.whole(request).ids)
+        return self._inputs.count(request)
 
     def prepare(self) -> None:
         self.settings = dict(SYSTEM_MOVED) if self._inputs.moves_system else {}
