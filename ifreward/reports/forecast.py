@@ -6,6 +6,7 @@ from ifreward.reports.screen import Screen
 from ifreward.reports.words import counted
 
 _MOST_LISTED = 10
+_UNPRICED = ("hf:", "sglang-rm:")  # These count tokens, and take no prices.
 
 
 def show_forecast(forecast: Forecast, screen: Screen) -> None:
@@ -17,15 +18,14 @@ def show_forecast(forecast: Forecast, screen: Screen) -> None:
     rows = [("Requests", f"{forecast.requests:,}{stored}")]
     if forecast.input_tokens:
         basis = "as in the stored replies" if forecast.output_measured else "a guess; a reasoning model uses far more"
-        rows += [
-            (
-                "Input tokens",
-                f"about {forecast.input_tokens:,} ({forecast.cacheable_tokens / forecast.input_tokens:.0%} cacheable)",
-            ),
-            ("Output tokens", f"about {forecast.output_tokens:,} ({basis})"),
-            ("Estimated cost", _cost(forecast)),
-            ("Too long", _too_long(forecast)),
-        ]
+        share = forecast.cacheable_tokens / forecast.input_tokens
+        rows.append(("Input tokens", f"about {forecast.input_tokens:,}{f' ({share:.0%} cacheable)' if share else ''}"))
+        if forecast.output_tokens:
+            basis = "one per request" if judge.protocol == "probe" else basis
+            rows.append(("Output tokens", f"about {forecast.output_tokens:,} ({basis})"))
+        if not judge.spec.lower().startswith(_UNPRICED):
+            rows.append(("Estimated cost", _cost(forecast)))
+        rows.append(("Too long", _too_long(forecast)))
     screen.table(None, rows)
     for prompt in sorted(forecast.too_long, key=lambda each: -each.tokens)[:_MOST_LISTED]:
         screen.line(

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.benchmarks import instructions, write_benchmark
-from tests.support.models import plain_rewards, save_model
+from tests.support.models import TEMPLATE, plain_rewards, save_model
 from tests.support.processes import start, stored, values, wait_until
 from tests.support.shared import needs
 
@@ -76,3 +76,25 @@ def test_a_workers_refusal_reaches_the_user(cluster):
     err = process.communicate()[1]
     assert (process.returncode, "--score-output" in err, "Traceback" in err) == (2, True, False), err
     assert not Path("run").exists()
+
+
+def test_a_closed_port_is_named(cli, serve):
+    server = serve()
+    server.close()
+    outcome = cli("eval", "--judge", save_model(), "--ray", f"127.0.0.1:{server.port}", code=2)
+    assert "Cannot connect to Ray" in outcome.err
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_is_orderly_and_workers_find_a_relative_template(cluster, stop):
+    Path("elsewhere").mkdir()
+    Path("elsewhere/chat.jinja").write_text(TEMPLATE)
+    benchmark = Path(write_benchmark(instructions(3000))).resolve()
+    command = ("eval", "--judge", save_model(template=None), "--benchmark", benchmark, "--out", "run")
+    process = start(
+        *command, "--chat-template", "chat.jinja", "--batch-tokens", 32, "--ray", cluster[0], cwd="elsewhere"
+    )
+    wait_until(lambda: stored("elsewhere/run") or process.poll() is not None)
+    process.send_signal(stop)
+    err = process.communicate()[1]
+    assert (process.returncode, "Interrupted" in err, "Traceback" in err) == (130, True, False), err

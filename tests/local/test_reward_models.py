@@ -9,6 +9,7 @@ from tests.support.models import (
     BOS,
     EOS,
     NO_SYSTEM,
+    PAD,
     TEMPLATE,
     mixed_lengths,
     plain_rewards,
@@ -178,6 +179,33 @@ def test_a_batch_that_runs_out_of_memory_is_halved(run, family):
         assert outcome.json["coverage"]["failures"] == {"error": 1}
         run(judge)
     assert values() == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_input_that_can_never_fit_does_not_shrink_later_batches(run, passes):
+    def little_memory(module, inputs):
+        if isinstance(module, torch.nn.Linear) and inputs[0].dim() == 3 and inputs[0].shape[1] > 300:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+
+    write_benchmark([mixed_lengths()[0], *(instruction(f"i{at}") for at in range(30))])
+    with torch.nn.modules.module.register_module_forward_pre_hook(little_memory):
+        assert run(save_model(family="bloom"), "--batch-tokens", 256).json["coverage"]["failures"] == {"error": 1}
+    assert any(len(each) > 1 for each in passes[-5:])
+
+
+def test_a_model_that_fails_gives_a_message(run):
+    assert "tokenizer is its own" in run(save_model(vocab_size=40), code=2).err
+
+
+def test_an_encoder_whose_positions_start_at_two_is_given_two_fewer(run):
+    judge = save_model(family="roberta", max_position_embeddings=100, pad_token_id=PAD)
+    assert run(judge, "--dry-run").json["context_window"] == 98
+
+
+def test_a_dry_run_survives_a_refusing_template_and_asks_for_no_prices(cli):
+    refusing = "{% if 'Hello' in messages[-1].content %}{{ raise_exception('No') }}{% endif %}" + TEMPLATE
+    judge, benchmark = save_model(template=refusing), write_benchmark(mixed_lengths())
+    out = cli("eval", "--judge", judge, "--benchmark", benchmark, "--dry-run").out
+    assert ("Input tokens" in out, "price" in out) == (True, False)
 
 
 def test_half_precision_keeps_the_head_in_float32_and_a_run_keeps_its_precision(run):

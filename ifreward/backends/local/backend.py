@@ -72,7 +72,7 @@ class Local(Backend):
         return Inputs(self.checkpoint, self.checkpoint.kind)
 
     def count_tokens(self, request: Request) -> int:
-        return len(self._inputs.whole(request).ids)
+        return self._inputs.count(request)
 
     def prepare(self) -> None:
         from ifreward.backends.local import engine, ray_pool  # PyTorch is slow to import.

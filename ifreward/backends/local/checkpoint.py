@@ -18,6 +18,7 @@ Kind = Literal["chat", "decoder reward", "encoder reward"]
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja", ".py", ".tiktoken"}
 _TRAINER_FILES = ("trainer_state", "training_args", "optimizer", "scheduler")
 _NO_LIMIT = 10**9
+_POSITIONS_FROM_TWO = ("roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "longformer", "mpnet")
 
 
 class Checkpoint:
@@ -102,6 +103,8 @@ class Checkpoint:
         tokenizer_alone = self.folder and not (self.folder / "config.json").exists()
         config = None if tokenizer_alone else self.config.get_text_config()
         positions = getattr(config, "max_position_embeddings", None) or _NO_LIMIT
+        if getattr(config, "model_type", None) in _POSITIONS_FROM_TWO:
+            positions -= 2
         return int(min(positions, self.options.context_window or self.tokenizer.model_max_length))
 
     @cached_property

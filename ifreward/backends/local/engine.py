@@ -18,7 +18,7 @@ from ifreward.backends.local.inputs import Inputs, Tokens
 from ifreward.backends.local.readers import Reader, Reward, YesOrNo
 from ifreward.backends.local.writer import Writer
 from ifreward.console import log
-from ifreward.errors import RunStopped
+from ifreward.errors import InputError, RunStopped
 from ifreward.records.reply import Answer, Failure
 from ifreward.records.request import Request
 
@@ -48,6 +48,7 @@ class Engine:
         # On a CPU, a pass is fastest while its activations fit the cache. Writing gains from any batch.
         on_cpu = _WRITING_BUDGET if isinstance(self.task, Writer) else _CPU_BUDGET
         self.budget = options.batch_tokens or (on_cpu if device.type == "cpu" else _ACCELERATOR_BUDGET)
+        self._full_budget = self._lowest_budget = self.budget
         self._cancelled, self._thread = threading.Event(), ThreadPoolExecutor(1)
         for layers in model.modules():
             for layer in layers if isinstance(layers, torch.nn.ModuleList) else ():
@@ -103,16 +104,23 @@ class Engine:
                 left -= answers.keys()
                 yield answers
             return
-        except (RuntimeError, MemoryError) as error:
+        except (RuntimeError, MemoryError, IndexError, ValueError, TypeError) as error:
             if not _is_out_of_memory(error):
-                raise
+                reason = str(error).strip().partition("\n")[0][:240]
+                raise InputError(
+                    f"The model failed on its input ({type(error).__name__}: {reason}). Check that the tokenizer is "
+                    "its own, and try --dtype float32 or a lower --context-window."
+                ) from error
         if self.model.device.type != "cpu":
             getattr(torch, self.model.device.type).empty_cache()
         longest = max(left, key=lambda tokens: len(tokens.ids))
         if self.budget >= 2 * _SMALLEST_BUDGET:
             self.budget //= 2
-            log.warning("Out of memory, so batches now hold at most %d tokens.", self.budget)
+            if self.budget < self._lowest_budget:
+                self._lowest_budget = self.budget
+                log.warning("Out of memory, so batches now hold at most %d tokens.", self.budget)
         else:
+            self.budget = self._full_budget  # One input was to blame, and need not slow down the others.
             yield {longest: Answer(failure=Failure.ERROR, detail=f"out of memory on {len(longest.ids):,} tokens")}
 
 

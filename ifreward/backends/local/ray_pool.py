@@ -3,8 +3,13 @@
 import asyncio
 import logging
 import os
+import re
+import signal
+import socket
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from ifreward._version import __version__
@@ -51,6 +56,8 @@ class RayPool:
         try:
             count, self._resources, threads = self._layout(options)
             fields = options.given() | {"spec": checkpoint.name}
+            if options.chat_template:  # A worker starts in another folder.
+                fields["chat_template"] = str(Path(options.chat_template).expanduser().resolve())
             self._load = [
                 checkpoint.name,
                 f"{__version__} {checkpoint.version}",
@@ -174,12 +181,18 @@ def _connect(address: str) -> tuple[Any, bool]:
     if ray.is_initialized():
         return ray, False
     own = {"include_dashboard": False} if address == "local" else {}
+    on_terminate = signal.getsignal(signal.SIGTERM)
     try:
+        if place := re.fullmatch(r"(?:ray://)?([\w.-]+):(\d+)", address):
+            # Ray itself would keep trying a closed port for many minutes.
+            socket.create_connection((place[1], int(place[2])), timeout=10).close()
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR, **own)
-    except (ConnectionError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, OverflowError) as error:
         raise InputError(
             f"Cannot connect to Ray at {address} ({_last_line(error)}). Use --ray local to start one."
         ) from None
+    if callable(on_terminate) and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, on_terminate)  # Ray's own handler exits with no orderly stop.
     return ray, True
 
 
