@@ -107,3 +107,18 @@ def test_only_the_named_server_is_contacted_and_no_env_file_is_read(serve):
     Path(".env").write_text("FROM_DOTENV=1\n")
     result = subprocess.run([sys.executable, "-c", WATCHED, server.url], capture_output=True, text=True)
     assert (result.returncode, result.stdout, len(server.calls)) == (0, "", 2), result.stderr
+
+
+def test_the_client_made_for_a_url_with_a_query_is_closed(cli, serve, monkeypatch):
+    from openai import AsyncOpenAI
+
+    clients, make = [], AsyncOpenAI.__init__
+
+    def note(client, **arguments):
+        clients.append(client)
+        make(client, **arguments)
+
+    monkeypatch.setattr(AsyncOpenAI, "__init__", note)
+    judge = ("--judge", "openai/m", "--base-url", f"{serve().url}?key=abcdefgh")
+    cli("eval", *judge, "--benchmark", write_benchmark(instructions(1)))
+    assert [client.is_closed() for client in clients] == [True]

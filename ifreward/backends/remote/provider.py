@@ -139,6 +139,11 @@ class Provider(ChatBackend):
         blocks = [{"type": "text", "text": prefix, "cache_control": {"type": "ephemeral"}}]
         return [*earlier, {**last, "content": blocks + ([{"type": "text", "text": rest}] if rest else [])}]
 
+    async def close(self) -> None:
+        # Left to the garbage collector, its sockets would be closed behind the event loop's back.
+        if client := self.connection.get("client"):
+            await client.close()
+
     def batch_api(self) -> BatchApi:
         from ifreward.backends.remote.openai_batch import OpenAiBatch
 
