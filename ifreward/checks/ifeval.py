@@ -45,7 +45,7 @@ class _Arguments:
         raise ValueError(f'{relation}: expected "at least" or "less than", found {self[relation]!r:.40}')
 
 
-# IFEval's labels accept a keyword inside a longer word, and a fixed answer among other text.
+# IFEval's labels accept a keyword inside a longer word and a fixed answer among other text, and split compounds.
 _FIELDS: dict[str, Callable[[_Arguments], dict[str, Any]]] = {
     "change_case:capital_word_frequency": lambda a: {
         "kind": "capital_word_count",
@@ -100,7 +100,11 @@ _FIELDS: dict[str, Callable[[_Arguments], dict[str, Any]]] = {
         **a.exactly("num_paragraphs"),
     },
     "length_constraints:number_sentences": lambda a: {"kind": "sentence_count", **a.bound("num_sentences")},
-    "length_constraints:number_words": lambda a: {"kind": "word_count", **a.bound("num_words")},
+    "length_constraints:number_words": lambda a: {
+        "kind": "word_count",
+        "split_compounds": True,
+        **a.bound("num_words"),
+    },
     "punctuation:no_comma": lambda a: {"kind": "no_commas"},
     "startend:end_checker": lambda a: {"kind": "ends_with", "text": a["end_phrase"]},
     "startend:quotation": lambda a: {"kind": "quoted"},

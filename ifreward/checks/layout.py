@@ -6,22 +6,36 @@ from typing import NoReturn
 
 from ifreward.checks.words import fold
 
-BULLET = re.compile(r"^[^\S\n]*+(?![-* \t]++\r?$)(?:[-*+][^\S\n]|•)[^\S\n]*+\S", re.MULTILINE)
-NUMBERED_ITEM = re.compile(r"^[^\S\n]*+\d++(?:[.)](?!\d)|[、．）])[^\S\n]*+\S", re.MULTILINE)
+BULLET = re.compile(r"^[^\S\n]*+(?![-* \t]++\r?$)([-*+])[^\S\n]++\S", re.MULTILINE)
+NUMBERED_ITEM = re.compile(r"^[^\S\n]*+\d++(?:[.)](?!\d)|[、．）])(?=[^\S\n]*+\S)", re.MULTILINE)
 HIGHLIGHT = re.compile(r"(?<!\*)\*{1,3}+[^\s*][^\n*]*+(?<!\s)\*{1,3}")
 PLACEHOLDER = re.compile(r"\[[^\[\]\n]*+\]|【[^【】\n]*+】")
-TITLE = re.compile(r"<<[^\S\n]*+[^\s<>][^<>\n]*+>>|《[^\S\n]*+[^\s《》][^《》\n]*+》")
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
+_CHINESE_TITLE = re.compile(r"《\s*+[^《》]++》")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _QUOTES = ('""', "“”", "「」", "『』", "„“", "«»", "＂＂")
 _NUMBER = r"(?:\d++|[〇零一二三四五六七八九十百]++)"
 
 
-def parts(text: str, separator: str | None = None) -> list[str]:
-    """The pieces between separators, or else between blank lines, that are not blank."""
-    pieces = text.split(separator) if separator else _BLANK_LINE.split(text)
-    return [piece.strip() for piece in pieces if piece.strip()]
+def paragraphs(text: str) -> list[str]:
+    return [piece for piece in _BLANK_LINE.split(text) if piece.strip()]
+
+
+def parts(text: str, separator: str) -> list[str] | None:
+    """The pieces between separators, or None if two separators have nothing between them."""
+    pieces = [piece.strip() for piece in text.split(separator)]
+    return [piece for piece in pieces if piece] if all(pieces[1:-1]) else None
+
+
+def has_title(text: str) -> bool:
+    """Chinese title marks count only on a line of their own, since they also cite books."""
+    for line in text.splitlines():
+        if line.partition("<<")[2].rpartition(">>")[0].strip("<>").strip():
+            return True
+        if _CHINESE_TITLE.fullmatch(line.strip().strip("#* ")):
+            return True
+    return False
 
 
 def section_count(text: str, marker: str) -> int:
@@ -33,7 +47,7 @@ def section_count(text: str, marker: str) -> int:
 def has_postscript(text: str, marker: str) -> bool:
     """The marker may have a space after each of its full stops."""
     pattern = re.escape(fold(marker)).replace(r"\.", r"\. ?")
-    return re.search(rf"(?<![a-z]){pattern}", fold(text)) is not None
+    return re.search(rf"(?<![a-z])(?<![a-z]\.){pattern}", fold(text)) is not None
 
 
 def is_quoted(text: str) -> bool:

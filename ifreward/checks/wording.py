@@ -8,11 +8,9 @@ from ifreward.records.checks import Check
 
 # The singular; `{s}` takes the plural's ending.
 _UNITS = {
-    "word_count": "word{s}",
     "character_count": "character{s}, not counting spaces",
     "sentence_count": "sentence{s}",
     "line_count": "line{s}, not counting blank ones",
-    "bullet_count": "Markdown bullet point{s}",
     "numbered_item_count": "numbered list item{s}",
     "highlight_count": "passage{s} highlighted with Markdown asterisks",
     "placeholder_count": "placeholder{s} in square brackets",
@@ -52,6 +50,12 @@ def describe(check: Check) -> str:
     match check:
         case kinds.UnitCount():
             return f"The response has {_amount(check, _UNITS[check.kind])}."
+        case kinds.WordCount():
+            how = " (each part of a contraction or hyphenated word counts)" if check.split_compounds else ""
+            return f"The response has {_amount(check, 'word{s}')}{how}."
+        case kinds.BulletCount():
+            marker = f', each marked "{check.marker}"' if check.marker else ""
+            return f"The response has {_amount(check, 'Markdown bullet point{s}')}{marker}."
         case kinds.ParagraphCount():
             return f"The response has {_amount(check, 'paragraph{s}')}, parted by {check.separator or 'blank lines'}."
         case kinds.SectionCount():

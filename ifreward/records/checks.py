@@ -2,14 +2,29 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from ifreward.records.base import Record
 
+LANGUAGES = """
+    af am an ar as az ba be bg bn br bs ca cs cy da de dz el en eo es et eu fa fi fo fr fy ga gd gl gu ha he hi hr
+    ht hu hy id ig is it ja jv ka kk km kn ko ku ky la lb lg ln lo lt lv mg mk ml mn mr ms mt my ne nl nn no oc om
+    or pa pl ps pt qu ro ru rw sa se si sk sl sn so sq sr st sv sw ta te tg th tk tl tr tt ug uk ur uz vi vo wa xh
+    yo zh zu
+"""
+"""The ISO 639-1 codes that the detector knows. Any other would fail every response."""
+
+
+def _known(code: str) -> str:
+    if code not in LANGUAGES.split():
+        raise ValueError(f"{code!r:.20} is not a language that can be detected; give a code such as en or zh")
+    return code
+
+
 Count = Annotated[int, Field(ge=0, strict=True)]
-Text = Annotated[str, Field(pattern=r"\S")]
+Text = Annotated[str, Field(pattern=r"[^\s\x1c-\x1f]")]
 Texts = Annotated[list[Text], Field(min_length=1)]
-LanguageCode = Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
+LanguageCode = Annotated[str, AfterValidator(_known)]
 
 
 class _Kind(Record):
@@ -34,19 +49,31 @@ class Bounded(_Kind):
 
 
 class UnitCount(Bounded):
-    """The number of words, sentences or other units."""
+    """The number of sentences, lines or other units."""
 
     kind: Literal[
-        "word_count",
         "character_count",
         "sentence_count",
         "line_count",
-        "bullet_count",
         "numbered_item_count",
         "highlight_count",
         "placeholder_count",
         "capital_word_count",
     ]
+
+
+class WordCount(Bounded):
+    """The number of words; with `split_compounds`, any mark ends a word, so that "well-known" is two."""
+
+    kind: Literal["word_count"]
+    split_compounds: bool = False
+
+
+class BulletCount(Bounded):
+    """The number of Markdown bullet points; with `marker`, no bullet uses another."""
+
+    kind: Literal["bullet_count"]
+    marker: Literal["-", "*", "+"] | None = None
 
 
 class ParagraphCount(Bounded):
@@ -140,7 +167,7 @@ class LetterCase(_Kind):
 
 
 class Language(_Kind):
-    """The response is in this language, given by its ISO 639 code."""
+    """The response is in this language, given by its ISO 639-1 code."""
 
     kind: Literal["language"]
     language: LanguageCode
@@ -161,6 +188,8 @@ class Plain(_Kind):
 
 Check = Annotated[
     UnitCount
+    | WordCount
+    | BulletCount
     | ParagraphCount
     | SectionCount
     | KeywordCount
