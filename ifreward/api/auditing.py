@@ -34,7 +34,7 @@ def audit(
         runner.ask(instructions)
         read = read_back(runner, instructions)
         report = report_of(runner, read, "strict")
-        if not report.coverage.read or report.audit is None:
+        if (report.coverage.requests and not report.coverage.read) or report.audit is None:
             raise nothing_read(report)
     return Audit(
         run=report.run,

@@ -65,7 +65,7 @@ def evaluate(
 def _final_report(runner: Runner, instructions: Sequence[Instruction], policy: Policy) -> Report:
     read = read_back(runner, instructions)
     report = report_of(runner, read, policy)
-    if not report.coverage.read and not read.coverage("strict").read:
+    if report.coverage.requests and not report.coverage.read and not read.coverage("strict").read:
         raise nothing_read(report)
     return report
 

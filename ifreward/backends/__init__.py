@@ -31,6 +31,8 @@ def open_backend(options: JudgeOptions) -> Backend:
 def _resolve(spec: str) -> tuple[str, str]:
     if not spec:
         raise InputError("The judge is empty. Try --judge baseline:longest, or a model such as openai/gpt-5-mini.")
+    if spec.lower() == "checks":
+        return "exact.Checks", ""
     prefixed = re.fullmatch(r"([A-Za-z_-]{2,}):(.*)", spec)
     if prefixed and prefixed[1] != "ft":  # ft: begins the names of OpenAI's fine-tuned models.
         kind, target = prefixed[1].lower(), prefixed[2].strip()

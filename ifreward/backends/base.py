@@ -84,6 +84,7 @@ class Backend(ABC):
     prompted = False
     """Whether it is a language model that reads a prompt."""
     reads_texts = True
+    uses_checks = False
     is_live = True
     """Whether it can judge a response that it has not seen."""
     resumable = True

@@ -65,12 +65,14 @@ class Baseline(Backend):
 
     def _verdicts(self, request: Request) -> list[bool]:
         (response,), instruction = request.slot.question.responses, self._instructions.get(request.slot.instruction)
-        count = instruction.constraint_count if instruction else len(request.case.constraints)
+        count = len(request.case.constraints) or (instruction.constraint_count if instruction else 0)
         if self.target == "random":
             return [self._draw(request, response, each) < 0.5 for each in range(count)]
-        labels = (
-            instruction and self.target == "oracle" and instruction.responses[instruction.positions[response]].labels
-        )
+        labels = None
+        if instruction and self.target == "oracle":
+            labels = instruction.responses[instruction.positions[response]].labels
+            if labels and self.options.exact_checks and instruction.constraints:
+                labels = [label for label, each in zip(labels, instruction.constraints, strict=True) if not each.check]
         return [label is not False for label in labels or [True] * count]
 
     def _score(self, request: Request, response: str, text: str) -> float:

@@ -1,5 +1,7 @@
 """The command line. A command imports what it needs when it runs, so that `--help` is quick."""
 
+import os
+
 import click
 
 from ifreward._version import __version__
@@ -15,6 +17,9 @@ def main() -> None:
     \b
     Try it with no key:  ifreward eval --judge baseline:longest
     """
+    if click.get_current_context().invoked_subcommand not in ("eval", "audit", "serve", "data"):
+        # Scoring multiplies small matrices, which threads only slow down. A judge's own code may want them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 for module in (audit, compare, data, evaluate, gate, leaderboard, report, serve):

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ifreward.cli import data_draft
 from ifreward.cli.shell import emit, json_option
 
 if TYPE_CHECKING:
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 
 @click.group("data")
 def command() -> None:
-    """List, download and inspect benchmarks."""
+    """List, download, inspect and build benchmarks."""
 
 
 @command.command("list")
@@ -81,3 +82,6 @@ def _show_info(summary: dict[str, Any], screen: "Screen") -> None:
     )
     if summary["note"]:
         screen.line(summary["note"], "yellow")
+
+
+command.add_command(data_draft.command)

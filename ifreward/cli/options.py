@@ -19,6 +19,7 @@ Judges:
   vllm-rm:MODEL        a reward model served at --base-url (or sglang-rm:)
   py:FILE.py:NAME      a Python function (or py:MODULE:NAME)
   file:PATH            recorded replies or a table of scores
+  checks               the constraints' exact checks alone
   baseline:NAME        longest, shortest, random, constant or oracle
   judge.toml           any of these, saved with its options
 """
@@ -75,6 +76,15 @@ POLICY = (
     {"default": "strict"},
 )
 GRAPH = ("--graph", _choice("stored", "pareto"), "Which edges count. [default: stored, where there are any]")
+COST = (
+    ("--dry-run", bool, "Show the requests, tokens and cost, and call nothing."),
+    ("--max-cost USD", click.FloatRange(min=0), "Stop before the run costs more."),
+    ("--batch", bool, "Use the provider's batch API. The same command collects."),
+)
+RESUME = (
+    ("--same-judge", bool, "Keep the stored replies though the address changed."),
+    ("--retry-failed", bool, "Ask again what was unreadable, filtered or refused."),
+)
 
 judge_options = together(
     under(
@@ -85,6 +95,7 @@ judge_options = together(
         ("--show-checklist", bool, "Show the constraints under pairwise, score and rank too."),
         ("--scale LOW-HIGH", str, "The range of the score protocol. [default: 1-10]"),
         ("--both-orders", bool, "Show each pair in both orders."),
+        ("--exact-checks", bool, "Let exact checks decide their constraints, and ask about the rest."),
         ("--repeats N", int, "Ask each request N times and combine the answers."),
         ("--revision TEXT", str, "The model's version. A new one starts a new run."),
     ),
@@ -136,9 +147,7 @@ judge_options = together(
 run_options = together(
     under(
         "Cost",
-        ("--dry-run", bool, "Show the requests, tokens and cost, and call nothing."),
-        ("--max-cost USD", click.FloatRange(min=0), "Stop before the run costs more."),
-        ("--batch", bool, "Use the provider's batch API. The same command collects."),
+        *COST,
     ),
     under(
         "Run",
@@ -150,8 +159,7 @@ run_options = together(
             "For samples, orders and intervals. [default: 0]",
             {"default": 0},
         ),
-        ("--same-judge", bool, "Keep the stored replies though the address changed."),
-        ("--retry-failed", bool, "Ask again what was unreadable, filtered or refused."),
+        *RESUME,
     ),
 )
 benchmark_option = under("Run", ("--benchmark NAME|PATH", str, "starter, if-rewardbench or a file. [default: starter]"))

@@ -45,7 +45,9 @@ def _exact_figures(report: Report) -> dict[Name, Estimate]:
     """These are counted, not estimated. Coverage counts what is not yet asked, and is an audit's if that is lower."""
     parts = [report.coverage, *([report.audit.coverage] if report.audit else [])]
     values = {
-        _COVERAGE: min(each.read / max(1, each.requests + each.pending_requests) for each in parts),
+        _COVERAGE: min(
+            each.read / (each.requests + each.pending_requests) if each.requests else each.rate for each in parts
+        ),
         _COST: report.usage.cost_per_1000_responses,
     }
     return {name: Estimate(value=v, low=v, high=v, n=report.benchmark.instructions) for name, v in values.items()}

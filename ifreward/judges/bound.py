@@ -28,20 +28,24 @@ if TYPE_CHECKING:
     from ifreward.protocols.prompt import Prompt
 
 _ALWAYS = {"spec", "protocol", "repeats", "revision"}
-_BY_PROTOCOL = {"scale": ("score",), "both_orders": ("pairwise",)}
+_BY_PROTOCOL = {"scale": ("score",), "both_orders": ("pairwise",), "exact_checks": ("checklist", "probe")}
 _WITH_A_PROMPT = {"prompt", "show_checklist"}
 
 
 class BoundJudge:
     """Making one refuses every pairing that cannot work, before anything is called."""
 
-    def __init__(self, options: JudgeOptions, benchmark: BenchmarkSource | None, seed: int) -> None:
+    def __init__(
+        self, options: JudgeOptions, benchmark: BenchmarkSource | None, seed: int, *, drafts: bool = False
+    ) -> None:
         self.options, self.seed = options, seed
         self.backend = backend = open_backend(options)
         own = backend.own_benchmark() if benchmark is None else None
         self.benchmark = own or load_benchmark(DEFAULT_BENCHMARK if benchmark is None else benchmark)
         protocol = protocol_named(options.protocol or backend.default_protocol(self.benchmark)).name
-        if protocol not in backend.protocols:
+        if drafts and not backend.prompted:
+            raise InputError(f"{backend.spec} is not a chat model, so it cannot write a draft.")
+        if not drafts and protocol not in backend.protocols:
             raise InputError(
                 f"{backend.spec} cannot serve the {protocol} protocol. Use {' or '.join(backend.protocols)}."
             )
@@ -60,6 +64,7 @@ class BoundJudge:
             reply_format=(self.prompt or backend).reply_format,
             scale=options.scale or (DEFAULT_SCALE if self.prompt and protocol == "score" else None),
             both_orders=options.both_orders or backend.both_orders,
+            exact_checks=options.exact_checks,
             repeats=options.repeats,
         )
         self.protocol = protocol_of(self._info)
@@ -73,13 +78,21 @@ class BoundJudge:
         allowed = _ALWAYS | self.backend.accepts | (_WITH_A_PROMPT if self.prompt else set())
         for name in self.options.given().keys() - allowed:
             flag = "--param" if name == "params" else f"--{name.replace('_', '-')}"
-            if name not in _BY_PROTOCOL:
+            if name not in _BY_PROTOCOL or (
+                name == "exact_checks" and (self.backend.uses_checks or not self.backend.is_live)
+            ):
                 raise InputError(f"{flag} does not apply to {self.backend.spec}. Leave it out.")
             if protocol not in _BY_PROTOCOL[name]:
-                raise InputError(f"{flag} needs --protocol {_BY_PROTOCOL[name][0]}, and the protocol is {protocol}.")
+                raise InputError(
+                    f"{flag} needs --protocol {' or '.join(_BY_PROTOCOL[name])}, and the protocol is {protocol}."
+                )
 
     def check(self, instructions: Sequence[Instruction]) -> None:
-        if not sum(map(self.protocol.question_count, instructions)):
+        if self._uses_checks and not any(each.check for one in self.benchmark.instructions for each in one.constraints):
+            raise InputError(
+                f"No constraint of {self.benchmark.name} has an exact check. Add some, or use a model alone."
+            )
+        if self.protocol.shuffles and not sum(map(self.protocol.question_count, instructions)):
             raise InputError(f"The {self.protocol.name} protocol needs two responses, and each instruction has one.")
         for instruction in instructions if self.protocol.needs_constraints else ():
             if not (instruction.constraints if self.backend.reads_texts else instruction.constraint_count):
@@ -87,6 +100,10 @@ class BoundJudge:
                     f"The {self.protocol.name} protocol needs constraints, and instruction {instruction.id} of "
                     f"{self.benchmark.name} lists none. Use --protocol pairwise, score or rank."
                 )
+
+    @property
+    def _uses_checks(self) -> bool:
+        return self.options.exact_checks or self.backend.uses_checks
 
     @property
     def info(self) -> JudgeInfo:
@@ -109,7 +126,13 @@ class BoundJudge:
             "prompt": self._info.prompt_sha256,
             "show_checklist": self.options.show_checklist and not self.protocol.needs_constraints,
             "scale": self._info.scale and list(self._info.scale),
+            "exact_checks": self.options.exact_checks,
         }
+        if self._uses_checks:  # They are no part of the benchmark's digest.
+            checks = (each.check for instruction in self.benchmark.instructions for each in instruction.constraints)
+            identity["checks"] = digest(
+                [check and check.model_dump(mode="json", exclude_defaults=True) for check in checks]
+            )
         if self.protocol.shuffles or self.backend.seeded:
             identity["seed"] = str(self.seed)
         if self.protocol.name == "pairwise" and self._order.position_map:
@@ -148,7 +171,8 @@ class BoundJudge:
     def requests(self, instruction: Instruction, judge_id: str) -> Iterator[Request]:
         """`judge_id` stands for the identity; the rest of a key is the request's own place and prompt."""
         questions = self._with_audit(instruction)
-        cases = [edited(Case.of(instruction, question), instruction, question) for question in questions]
+        shown = self.protocol.asked(instruction)
+        cases = [edited(Case.of(shown, question), instruction, question) for question in questions]
         prompts = [self.prompt.render(case) if self.prompt else [] for case in cases]
         shared = 0
         if self.prompt and len(prompts) * self.options.repeats > 1:

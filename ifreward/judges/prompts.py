@@ -7,7 +7,7 @@ from ifreward.errors import InputError
 from ifreward.files import read_text
 from ifreward.protocols import paper_prompt, protocol_named
 from ifreward.protocols.paper_prompt import PaperPrompt
-from ifreward.protocols.prompt import BUILT_IN, Prompt, TemplatePrompt, built_in_source
+from ifreward.protocols.prompt import BUILT_IN, Conversation, Prompt, TemplatePrompt, built_in_source
 from ifreward.protocols.score import DEFAULT_SCALE
 from ifreward.records.options import JudgeOptions
 
@@ -16,6 +16,8 @@ MAX_PROMPT_BYTES = 1024**2
 
 def load_prompt(options: JudgeOptions, protocol: str) -> tuple[Prompt, str]:
     """The prompt and its protocol. One of the authors' files tells which protocol it is for."""
+    if protocol == "respond":
+        return Conversation(), protocol
     if options.prompt is None:
         name, source = BUILT_IN, built_in_source(protocol_named(protocol).name)
     elif options.prompt.lower() == "paper":

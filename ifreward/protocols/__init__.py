@@ -5,6 +5,7 @@ from typing import Any
 from ifreward.errors import InputError, suggest
 from ifreward.protocols.base import Protocol
 from ifreward.protocols.checklist import Checklist
+from ifreward.protocols.drafting import Propose, Respond
 from ifreward.protocols.pairwise import Pairwise
 from ifreward.protocols.probe import Probe
 from ifreward.protocols.rank import Rank
@@ -12,13 +13,20 @@ from ifreward.protocols.score import Score
 from ifreward.records.manifest import JudgeInfo
 
 PROTOCOLS: dict[str, type[Protocol[Any]]] = {kind.name: kind for kind in (Checklist, Probe, Pairwise, Score, Rank)}
+DRAFTING: dict[str, type[Protocol[Any]]] = {kind.name: kind for kind in (Propose, Respond)}
 
 
 def protocol_named(name: str) -> type[Protocol[Any]]:
+    if name in DRAFTING:
+        return DRAFTING[name]
     if name not in PROTOCOLS:
         raise InputError(f"There is no protocol {name!r}. {suggest(name, PROTOCOLS)}")
     return PROTOCOLS[name]
 
 
 def protocol_of(judge: JudgeInfo) -> Protocol[Any]:
+    if judge.exact_checks:
+        from ifreward.protocols.with_checks import ChecklistWithChecks, ProbeWithChecks
+
+        return ProbeWithChecks(judge) if judge.protocol == Probe.name else ChecklistWithChecks(judge)
     return protocol_named(judge.protocol)(judge)

@@ -45,6 +45,10 @@ class Protocol(ABC, Generic[V]):
     def __init__(self, judge: JudgeInfo) -> None:
         self.judge = judge
 
+    def asked(self, instruction: Instruction) -> Instruction:
+        """The instruction as the judge is shown it."""
+        return instruction
+
     def questions(self, instruction: Instruction, order: Order) -> list[Question]:
         return [Question((response.id,)) for response in instruction.responses]
 

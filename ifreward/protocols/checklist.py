@@ -1,6 +1,7 @@
 """One request per response, with a verdict on each constraint."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from ifreward.protocols import paper_checklist
 from ifreward.protocols.base import Protocol, Reading, Readings, agreement
@@ -32,7 +33,7 @@ class Checklist(Protocol[Cells]):
         return _reading((*followed, *[None] * (size - len(followed))))
 
     def read_text(self, text: str, size: int) -> Reading[Cells]:
-        found = self._numbered(text)
+        found = self._numbered(text, reasons=False)
         return _reading(tuple(found[at][0] if at in found else None for at in range(1, size + 1)))
 
     def read_value(self, value: Value, size: int) -> Reading[Cells]:
@@ -42,12 +43,16 @@ class Checklist(Protocol[Cells]):
 
     def reasons(self, answer: Answer, size: int) -> list[str]:
         """What the judge wrote about each constraint."""
-        found = self._numbered(without_reasoning(answer.text or ""))
+        found = self._numbered(without_reasoning(answer.text or ""), reasons=True)
         return [found[at][1] if at in found else "" for at in range(1, size + 1)]
 
-    def _numbered(self, text: str) -> Numbered:
+    def reasons_for(self, instruction: Instruction, answer: Answer) -> list[str]:
+        return self.reasons(answer, instruction.constraint_count)
+
+    def _numbered(self, text: str, *, reasons: bool) -> Numbered:
         # The format that was asked for comes first: the other may be quoted from the response.
-        readers = [numbered_verdicts, paper_checklist.numbered_verdicts]
+        readers: list[Callable[[str], Numbered]]
+        readers = [numbered_verdicts, partial(paper_checklist.numbered_verdicts, reasons=reasons)]
         if self.judge.reply_format == "paper" or paper_checklist.is_their_format(text):
             readers.reverse()
         return readers[0](text) or readers[1](text)

@@ -10,7 +10,8 @@ from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple
 
-from ifreward.records.benchmark import HAN, Instruction
+from ifreward.checks import is_prohibition
+from ifreward.records.benchmark import HAN, Constraint, Instruction
 from ifreward.records.reply import Edit, Question
 from ifreward.records.request import Case
 
@@ -89,15 +90,26 @@ def edited(case: Case, instruction: Instruction, question: Question) -> Case:
     return replace(case, responses=tuple(texts))
 
 
+def with_edit(instruction: Instruction, name: str, at: int) -> Instruction:
+    responses = list(instruction.responses)
+    text = EDITS[name].apply(responses[at].text, instruction.constraint_count)
+    responses[at] = responses[at].model_copy(update={"text": text})
+    return instruction.changed(responses=responses)
+
+
 def edges_to_try(instruction: Instruction, edges: Sequence[tuple[int, int]], name: str) -> list[tuple[int, int]]:
     """All but those on which the edit could mend everything that separates the two responses."""
     category = EDITS[name].could_mend
+
+    def could_satisfy(constraint: Constraint) -> bool:
+        only_forbids = name == "empty" and constraint.check is not None and is_prohibition(constraint.check)
+        return only_forbids or category in constraint.categories
 
     def could_mend(u: int, v: int) -> bool:
         better, worse = instruction.responses[u].labels or (), instruction.responses[v].labels or ()
         cells = zip(instruction.constraints, better, worse, strict=False)
         separating = [constraint for constraint, follows, other in cells if follows and other is False]
-        return bool(separating) and all(category in constraint.categories for constraint in separating)
+        return bool(separating) and all(map(could_satisfy, separating))
 
     return [edge for edge in edges if not could_mend(*edge)]
 

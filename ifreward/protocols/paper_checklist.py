@@ -43,20 +43,23 @@ def read_by_their_rules(text: str) -> list[bool]:
     return followed
 
 
-def numbered_verdicts(text: str) -> Numbered:
+def numbered_verdicts(text: str, *, reasons: bool = True) -> Numbered:
     """Blocks by number, in simplified or traditional characters, however they are spaced."""
     found: Numbered = {}
     parts = _MARKER.split(text)
     for number, opens, block in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        *before, conclusion = _CONCLUSION.split(block)
-        if not (opens and before):
+        if not opens:
+            continue
+        # Scoring needs the conclusion alone, and most of a block lies before its usual heading.
+        *before, conclusion = _CONCLUSION.split(block if reasons else block[max(0, block.rfind("结论：")) :])
+        if not before:
             continue
         if not int(number):
             return {}  # Counted from 0, every verdict would land on its neighbour's constraint.
         if (followed := _met(conclusion)) is None:
             found.pop(int(number), None)
         else:
-            found[int(number)] = (followed, _ANALYSIS.split(before[-1], 1)[-1][:-1].strip())
+            found[int(number)] = (followed, _ANALYSIS.split(before[-1], 1)[-1][:-1].strip() if reasons else "")
     return found
 
 

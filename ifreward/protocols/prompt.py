@@ -44,6 +44,16 @@ class Prompt(ABC):
     def render(self, case: Case) -> Chat: ...
 
 
+class Conversation(Prompt):
+    """The conversation itself, for a model that is to respond to it."""
+
+    def __init__(self) -> None:
+        super().__init__(BUILT_IN, "")
+
+    def render(self, case: Case) -> Chat:
+        return case.chat()
+
+
 def section(text: str, name: str) -> str:
     """`text` between tags that carry a code which is not in it, so that it cannot close its own section."""
     code = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]

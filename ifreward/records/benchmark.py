@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, WithJsonSchema, field_serializer, model_validator
 
@@ -116,10 +116,9 @@ class Instruction(_Part):
             return "System_Prompt"
         return "Multi_Turn" if self.turns > 1 else "Single_Turn"
 
-    def with_responses(self, responses: list[Response]) -> "Instruction":
-        """Built anew, since a copy would keep the cached positions."""
-        fields = {name: getattr(self, name) for name in Instruction.model_fields}
-        return Instruction.model_validate(fields | {"responses": responses})
+    def changed(self, **fields: Any) -> "Instruction":
+        """Built anew, since a copy would keep the cached positions and counts."""
+        return Instruction.model_validate({name: getattr(self, name) for name in Instruction.model_fields} | fields)
 
     def to_line(self) -> bytes:
         """The canonical JSON line. Defaults are left out, so that a new optional field changes no digest."""

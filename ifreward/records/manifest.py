@@ -1,8 +1,9 @@
 """The description of a run."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from ifreward.records.base import Record
+from ifreward.records.benchmark import Benchmark, Labeller
 from ifreward.records.prices import Prices
 
 RUN_FORMAT_VERSION = 1
@@ -19,6 +20,19 @@ class BenchmarkInfo(Record):
     sha256: str
     instructions: int
     note: str | None = None
+    labelled_by: list[Labeller] = []
+    rubric_sha256: str | None = None
+
+    @classmethod
+    def of(cls, benchmark: Benchmark) -> Self:
+        return cls(
+            name=benchmark.name,
+            sha256=benchmark.sha256,
+            instructions=len(benchmark.instructions),
+            note=benchmark.note,
+            labelled_by=benchmark.labelled_by,
+            rubric_sha256=benchmark.rubric_sha256,
+        )
 
 
 class JudgeInfo(Record):
@@ -31,6 +45,7 @@ class JudgeInfo(Record):
     reply_format: ReplyFormat = "ifreward"
     scale: tuple[float, float] | None = None
     both_orders: bool = False
+    exact_checks: bool = False
     repeats: int = 1
     settings: dict[str, Any] = {}
 

@@ -37,6 +37,7 @@ class JudgeOptions(Record):
     show_checklist: bool = False
     scale: tuple[float, float] | None = None
     both_orders: bool = False
+    exact_checks: bool = False
     repeats: int = Field(1, ge=1, le=100)
 
     base_url: tuple[str, ...] = Field((), repr=False)

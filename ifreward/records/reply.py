@@ -39,7 +39,7 @@ class Failure(StrEnum):
 _ADVICE = {
     Failure.CUT_OFF: "Raise --max-tokens; only these are asked again.",
     Failure.FILTERED: "The provider's content filter refused these.",
-    Failure.TOO_LONG: "These do not fit the model's context.",
+    Failure.TOO_LONG: "These do not fit the model's context. For a reward model, --truncate cuts the conversation.",
     Failure.REJECTED: "The provider refused these; --retry-failed asks again.",
     Failure.MISSING: "The file holds nothing for these.",
     Failure.INVALID: "The judge returned something that the protocol cannot use.",

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ifreward.records.base import Record, Result
+from ifreward.records.benchmark import Labeller
 from ifreward.records.manifest import Graph, JudgeInfo, Policy
 
 
@@ -37,6 +38,8 @@ class ScoredBenchmark(Record):
     edges: int
     total_instructions: int
     note: str | None
+    labelled_by: list[Labeller] = []
+    rubric_sha256: str | None = None
 
 
 class Coverage(Record):
@@ -52,7 +55,7 @@ class Coverage(Record):
 
     @property
     def rate(self) -> float:
-        return self.read / self.requests if self.requests else 0.0
+        return self.read / self.requests if self.requests else float(not self.pending_requests)
 
 
 class Latency(Record):
@@ -92,6 +95,14 @@ class AuditFigures(Record):
     biases: Metrics
 
 
+class DecidedBy(Record):
+    """Cells, where exact checks take part. With checks alone, `neither` counts as followed."""
+
+    checks: int
+    judge: int
+    neither: int
+
+
 class Decision(Record):
     rule: str
     verdict: Literal["pass", "fail", "undecided"]
@@ -114,5 +125,6 @@ class Report(Result):
     training: dict[str, Estimate | Metrics]
     other_policy: OtherPolicy | None
     warnings: list[str]
+    decided_by: DecidedBy | None = Field(None, exclude_if=lambda value: value is None)
     audit: AuditFigures | None = Field(None, exclude_if=lambda value: value is None)
     decision: Decision | None = Field(None, exclude_if=lambda value: value is None)

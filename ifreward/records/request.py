@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ifreward.records.benchmark import Instruction, Message
+from ifreward.records.checks import Check
 from ifreward.records.reply import Question, Slot
 
 Chat = list[dict[str, str]]
@@ -17,6 +18,7 @@ class Case:
     messages: Sequence[Message]
     responses: tuple[str, ...]
     constraints: tuple[str, ...]
+    checks: tuple[Check | None, ...] = ()
 
     @classmethod
     def of(cls, instruction: Instruction, question: Question) -> Self:
@@ -28,6 +30,7 @@ class Case:
             instruction.messages,
             tuple(instruction.responses[at[response]].text for response in question.responses),
             tuple(constraint.text for constraint in constraints),
+            tuple(constraint.check for constraint in constraints),
         )
 
     def chat(self) -> Chat:

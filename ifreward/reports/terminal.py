@@ -35,6 +35,10 @@ def show_report(report: Report, screen: Screen) -> None:
     _other_policy(report, screen)
     screen.line()
     show_coverage(report.coverage, report.usage, screen)
+    if decided := report.decided_by:
+        screen.line(f"Decided: {counted(decided.checks, 'cell')} by exact checks, {decided.judge:,} by a judge")
+    if rubric := report.benchmark.rubric_sha256:
+        screen.line(f"Rubric: SHA-256 {rubric[:12]}")
     _slices(screen, {name: each for name, each in report.slices.items() if name not in _CELL_SLICES})
     _slices(screen, {name: each for name, each in report.slices.items() if name in _CELL_SLICES})
     _training(report, screen)

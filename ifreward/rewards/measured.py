@@ -16,7 +16,7 @@ from ifreward.runs.locate import describe_changes
 
 JudgeSource = Judge | JudgeSpec | Report
 _UNLABELLED = Benchmark("training", [])
-_FREE_TO_CHANGE = {"benchmark", "seed", "position map"}
+_FREE_TO_CHANGE = {"benchmark", "seed", "position map", "checks"}
 _GROWN_IN_PLACE = ("repeats", "max_tokens")  # A run can raise these, so its identity lacks them.
 
 

@@ -84,6 +84,8 @@ class Reward:
                     f"Sample {at} has no checklist, and this judge reads one. Give each prompt a list of texts "
                     f"under the name {' or '.join(CHECKLIST_FIELDS)}."
                 )
+            if self._judge.backend.uses_checks and not any(each.check for each in instruction.constraints):
+                raise InputError(f'Sample {at} has no exact check. Give constraints as {{"text": ..., "check": ...}}.')
         return instructions
 
     async def _score(self, instructions: Sequence[Instruction]) -> list[Scored]:
@@ -92,7 +94,7 @@ class Reward:
         for instruction in instructions:
             groups[instruction.id][instruction.responses[0].id] = instruction
         merged = [
-            next(iter(group.values())).with_responses([each.responses[0] for each in group.values()])
+            next(iter(group.values())).changed(responses=[each.responses[0] for each in group.values()])
             for group in groups.values()
         ]
         requests = [list(self._judge.requests(instruction, "")) for instruction in merged]

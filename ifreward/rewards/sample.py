@@ -20,7 +20,7 @@ class Sample(NamedTuple):
 
     messages: str | Sequence[Mapping[str, Any]]
     response: str | Sequence[Mapping[str, Any]]
-    constraints: Sequence[str] | None = None
+    constraints: Sequence[str | Mapping[str, Any]] | None = None
 
 
 def first_of(fields: Mapping[str, Any], names: Sequence[str]) -> Any:
@@ -40,7 +40,7 @@ def as_instruction(sample: Sample) -> Instruction:
     messages = [{"role": "user", "content": sample.messages}] if isinstance(sample.messages, str) else sample.messages
     try:
         chat = [{"role": message["role"], "content": _text(message["content"])} for message in messages]
-        constraints = [{"text": _text(each)} for each in _listed(from_json(sample.constraints))]
+        constraints = [{"text": _text(each)} | _check_of(each) for each in _listed(from_json(sample.constraints))]
         response = _response_text(sample.response)
     except (TypeError, LookupError, AttributeError):
         raise InputError(
@@ -51,6 +51,18 @@ def as_instruction(sample: Sample) -> Instruction:
         return Instruction.model_validate(fields | {"responses": [{"id": digest(response), "text": response}]})
     except ValidationError as error:
         raise InputError(f"A sample cannot be judged: {first_problem(error)}.") from None
+
+
+def _check_of(constraint: Any) -> dict[str, Any]:
+    """A columnar data set fills the arguments that only other kinds of check have with nulls."""
+    check = from_json(constraint.get("check")) if isinstance(constraint, Mapping) else None
+    if not check:
+        return {}
+    return {
+        "check": {
+            name: getattr(each, "tolist", lambda each=each: each)() for name, each in check.items() if each is not None
+        }
+    }
 
 
 def _listed(constraints: Any) -> list[Any]:

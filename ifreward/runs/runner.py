@@ -165,17 +165,11 @@ class Runner:
         _wait_for(batches.advance(requests, self._budget(api.price_factor)), None)
 
     def _new_manifest(self) -> Manifest:
-        benchmark = self.judge.benchmark
         return Manifest(
             format_version=RUN_FORMAT_VERSION,
             ifreward_version=__version__,
             created=datetime.now(UTC).isoformat(timespec="seconds"),
-            benchmark=BenchmarkInfo(
-                name=benchmark.name,
-                sha256=benchmark.sha256,
-                instructions=len(benchmark.instructions),
-                note=benchmark.note,
-            ),
+            benchmark=BenchmarkInfo.of(self.judge.benchmark),
             instructions_sha256="",
             judge=self.judge.info,
             identity=self._identity,
@@ -187,8 +181,9 @@ class Runner:
     def _record(self, instructions: Sequence[Instruction], *, priced: bool) -> None:
         """A run only grows: it keeps the instructions, repeats and orders of earlier commands."""
         judge, before = self.judge, self.manifest
-        had = {each.id for each in self.folder.instructions(before)} if self.folder.exists() else set()
-        ids = had | {instruction.id for instruction in instructions}
+        had = self.folder.instructions(before) if self.folder.exists() else []
+        ids = {instruction.id for instruction in (*had, *instructions)}
+        labelled_by = judge.benchmark.labelled_by or before.benchmark.labelled_by
         grown = {
             "repeats": max(judge.info.repeats, before.judge.repeats),
             "both_orders": judge.info.both_orders or before.judge.both_orders,
@@ -196,6 +191,7 @@ class Runner:
         changes = {
             "judge": judge.info.model_copy(update=grown),
             "identity": self._identity,
+            "benchmark": before.benchmark.model_copy(update={"labelled_by": labelled_by}),
             "options": judge.public_options(),
             "seed": judge.seed,
             "graph": self.options.graph,
@@ -207,7 +203,9 @@ class Runner:
             family = self.options.family or earlier.family
             changes["audit"] = AuditPlan(instructions=audited, graph=judge.audits, family=family)
         kept = [each for each in judge.benchmark.instructions if each.id in ids]
-        self.manifest = self.folder.save(before.model_copy(update=changes), None if ids == had else kept)
+        # Checks may have been added since, which leaves the benchmark the same.
+        unchanged = len(had) == len(kept) and all(a.to_line() == b.to_line() for a, b in zip(had, kept, strict=True))
+        self.manifest = self.folder.save(before.model_copy(update=changes), None if unchanged else kept)
         if judge.prompt and not self.folder.prompt_file.exists():
             write_text(self.folder.prompt_file, judge.prompt.file_text)
 

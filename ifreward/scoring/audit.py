@@ -5,7 +5,7 @@ from typing import Any
 
 from ifreward import graphs
 from ifreward.metrics.bootstrap import Bootstrap
-from ifreward.protocols.edits import EDITS, REPEAT, audit_questions, edges_to_try
+from ifreward.protocols.edits import EDITS, REPEAT, audit_questions, edges_to_try, with_edit
 from ifreward.records.benchmark import Instruction
 from ifreward.records.manifest import AuditPlan, Graph
 from ifreward.records.reply import Edit
@@ -58,7 +58,9 @@ def _before_and_after(read: ReadRun, instruction: Instruction, graph: Graph) -> 
             edited = replaced[Edit(name, worse)]
             deciding = [q for q in plain if worse in q.responses and (len(q.responses) == 1 or better in q.responses)]
             if all(question in edited for question in deciding):
-                was, now = before.of(u, v), Preferences(read.protocol, instruction, plain | edited).of(u, v)
+                # Exact checks read the response itself, so they have to see the edit.
+                shown = with_edit(instruction, name, v) if read.protocol.judge.exact_checks else instruction
+                was, now = before.of(u, v), Preferences(read.protocol, shown, plain | edited).of(u, v)
                 if was is not None and now is not None:
                     pairs.append((was, now))
     return outcomes

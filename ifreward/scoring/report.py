@@ -1,9 +1,11 @@
 """A read run becomes a report."""
 
+from collections import Counter
 from pathlib import Path
 
+from ifreward.metrics.bootstrap import MIN_UNITS
 from ifreward.records.manifest import Graph, Manifest, Policy
-from ifreward.records.report import Coverage, OtherPolicy, Report, ScoredBenchmark
+from ifreward.records.report import Coverage, DecidedBy, OtherPolicy, Report, ScoredBenchmark
 from ifreward.scoring.audit import audit_figures
 from ifreward.scoring.figures import Figures, as_estimate, bootstrap_of, nested
 from ifreward.scoring.reading import ReadRun
@@ -18,6 +20,7 @@ def build_report(path: Path, manifest: Manifest, read: ReadRun, policy: Policy, 
     other_headline = Figures(read.judged(other), graph, bootstrap, has_cells).headline()
     audit = manifest.audit and audit_figures(read, manifest.audit, manifest.seed)
     unfinished = bool(audit and audit.coverage.pending_requests)
+    decided_by = _decided_by(read)
     return Report(
         policy=policy,
         graph=graph,
@@ -29,16 +32,40 @@ def build_report(path: Path, manifest: Manifest, read: ReadRun, policy: Policy, 
             responses=sum(len(instruction.responses) for instruction in judged.instructions),
             edges=int(figures.tally.outcomes.sum()),
             total_instructions=manifest.benchmark.instructions,
-            note=manifest.benchmark.note,
+            **manifest.benchmark.model_dump(include={"note", "labelled_by", "rubric_sha256"}),
         ),
         judge=read.protocol.judge,
         coverage=coverage,
         usage=read.usage.total(judged.instructions),
         **({"slices": {}} | nested({name: as_estimate(each) for name, each in draws.items()})),
         other_policy=other_headline and OtherPolicy(policy=other, kendall_tau_b=as_estimate(other_headline)),
-        warnings=_warnings(read, coverage) + ["The audit is unfinished."] * unfinished,
+        warnings=_warnings(read, coverage)
+        + _about_checks(manifest, decided_by)
+        + ["The audit is unfinished."] * unfinished,
+        decided_by=decided_by,
         audit=audit,
     )
+
+
+def _decided_by(read: ReadRun) -> DecidedBy | None:
+    alone = read.protocol.judge.spec == "checks"
+    if not (alone or read.protocol.judge.exact_checks):
+        return None
+    checked = sum(len(each.responses) for each in read.finished for constraint in each.constraints if constraint.check)
+    rest = sum(len(each.responses) * each.constraint_count for each in read.finished) - checked
+    return DecidedBy(checks=checked, judge=0 if alone else rest, neither=rest if alone else 0)
+
+
+def _about_checks(manifest: Manifest, decided_by: DecidedBy | None) -> list[str]:
+    warnings = []
+    if "code" in manifest.benchmark.labelled_by:
+        circular = "so agreement with exact checks is expected and says little"
+        warnings.append(
+            f"The labels came from code, {circular if decided_by else 'and cover only what code can check'}."
+        )
+    if decided_by and decided_by.neither:
+        warnings.append(f"{decided_by.neither:,} cells have no check, and count as followed.")
+    return warnings
 
 
 def _warnings(read: ReadRun, coverage: Coverage) -> list[str]:
@@ -51,6 +78,12 @@ def _warnings(read: ReadRun, coverage: Coverage) -> list[str]:
     if len(models := read.usage.models) > 1:
         counts = ", ".join(f"{name} ({count:,})" for name, count in sorted(models.items())[:5])
         warnings.append(f"The served model's name changed during the run: {counts}.")
+    types = Counter(instruction.stratum for instruction in read.finished)
+    if types.total() >= MIN_UNITS and (alone := [name for name, count in sorted(types.items()) if count == 1]):
+        warnings.append(
+            f"The type {alone[0]} has one instruction but weighs as much as any other, so the overall intervals "
+            "are too narrow."
+        )
     if coverage.truncated:
         warnings.append(f"The conversation was cut to fit the model in {coverage.truncated:,} requests.")
     if read.off_topic > coverage.requests / 10:

@@ -1,0 +1,33 @@
+"""`--judge checks`: the constraints' exact checks, alone."""
+
+from typing import Any
+
+from ifreward.backends.base import Backend, Feed
+from ifreward.checks import passes
+from ifreward.records.options import JudgeOptions
+from ifreward.records.prices import Prices
+from ifreward.records.reply import Answer
+
+
+class Checks(Backend):
+    """A constraint without a check counts as followed: a reward made of checks would let it pass too."""
+
+    protocols = ("checklist",)
+    uses_checks = True
+
+    def __init__(self, target: str, options: JudgeOptions) -> None:
+        super().__init__(target, options)
+        self.spec = "checks"
+
+    def identity(self) -> dict[str, Any]:
+        return {"judge": self.spec}
+
+    def prices(self) -> Prices:
+        return Prices(input=0, output=0)
+
+    async def answer(self, feed: Feed) -> None:
+        for group in feed.groups:
+            for request in group:
+                (text,) = request.case.responses
+                verdicts = [check is None or passes(check, text) for check in request.case.checks]
+                feed.store(request, Answer(value=verdicts, cost_usd=0))

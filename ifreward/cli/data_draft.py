@@ -1,0 +1,93 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ifreward.cli import options
+from ifreward.cli.shell import emit, json_option
+
+if TYPE_CHECKING:
+    from ifreward.reports.screen import Screen
+
+_RUN_OPTIONS = ("max_cost", "batch", "same_judge", "retry_failed")
+
+
+@click.command("draft", cls=options.Command, short_help="Turn bare prompts into a labelling sheet.")
+@click.argument("prompts", type=Path)
+@options.under(
+    "Draft",
+    ("--proposer SPEC", str, "The chat model that proposes each checklist.", {"required": True}),
+    ("--writer SPEC", str, "A chat model that writes responses. Repeatable.", {"multiple": True, "required": True}),
+    ("--responses N", click.IntRange(1, 100), "From each writer, per prompt. [default: 4]", {"default": 4}),
+    ("--out FILE.csv", Path, "The labelling sheet.", {"required": True}),
+    ("--limit N", click.IntRange(min=1), "Sample N prompts."),
+    ("--seed N", click.IntRange(min=0), "For the sample and the order of responses. [default: 0]", {"default": 0}),
+)
+@options.under(
+    "All models (for settings of its own, name a model by a judge.toml)",
+    ("--base-url URL", str, "The server's address.", {"multiple": True}),
+    ("--api-key-env NAME", str, "The environment variable that holds the key."),
+    ("--temperature X", float, "Of the writers. [default: 1]"),
+    ("--max-tokens N", int, "The longest reply."),
+    ("--concurrency N", int, "Calls in flight."),
+    ("--input-price USD", float, "Per million input tokens."),
+    ("--output-price USD", float, "Per million output tokens."),
+)
+@options.under("Run", *options.COST, *options.RESUME)
+@json_option
+def command(
+    prompts: Path, proposer: str, writer: tuple[str, ...], out: Path, as_json: bool, dry_run: bool, **typed: Any
+) -> None:
+    """A model proposes each prompt's checklist and other models respond. Label the sheet, then `data import` it.
+
+    PROMPTS is a table with the column prompt or messages (and perhaps id and system), or a .txt file with a prompt
+    on each line. The same command resumes.
+    """
+    from ifreward.datasets.sampling import sample
+    from ifreward.drafting import draft, sheet
+    from ifreward.drafting.prompts import read_prompts
+    from ifreward.judges.spec import Judge
+    from ifreward.runs.forecast import forecast
+    from ifreward.runs.runner import RunOptions
+
+    given = options.given(typed)
+    count, seed, limit, temperature = (given.pop(name, None) for name in ("responses", "seed", "limit", "temperature"))
+    run_options = RunOptions(**{name: given.pop(name) for name in _RUN_OPTIONS if name in given})
+    sheet.check_free(out)
+    benchmark = read_prompts(prompts)
+    writers = [Judge(spec, temperature=temperature, **given) for spec in writer]
+    runners = draft.plan_runs(benchmark, Judge(proposer, **given), writers, count, run_options)
+    instructions = sample(benchmark.instructions, limit, seed)
+    if dry_run:
+        forecasts = [forecast(runner, instructions).to_dict() for runner in runners]
+        return emit({"format_version": 1, "dry_run": True, "runs": forecasts}, as_json, _show_forecasts)
+    reads = draft.ask_all(runners, instructions)
+    sheet.check_free(out)  # Hours may have passed.
+    return emit(draft.write_sheet(out, runners, reads, seed), as_json, _show_result)
+
+
+def _show_forecasts(result: dict[str, Any], screen: "Screen") -> None:
+    from ifreward.records.forecast import Forecast
+    from ifreward.reports.forecast import show_forecast
+
+    for each in result["runs"]:
+        show_forecast(Forecast.model_validate(each), screen)
+        screen.line()
+
+
+def _show_result(result: dict[str, Any], screen: "Screen") -> None:
+    from ifreward.money import dollars
+    from ifreward.records.reply import Failure
+    from ifreward.reports.words import counted
+
+    sizes = (counted(result[f"{noun}s"], noun) for noun in ("instruction", "response", "row"))
+    screen.line(f"Wrote {result['sheet']}: {', '.join(sizes)}.", "bold")
+    if result["cost_usd"]:
+        screen.line(f"Cost: {dollars(result['cost_usd'])}")
+    for cause, count in result["failures"].items():
+        screen.line(f"{count:,} {cause.replace('_', ' ')}. {Failure(cause).advice}", "yellow")
+    if result["prompts_left_out"] or result["duplicates"]:
+        left_out = counted(result["prompts_left_out"], "prompt"), counted(result["duplicates"], "duplicate response")
+        screen.line(f"Left out: {' and '.join(left_out)}.", "yellow")
+    screen.line("A model proposed the constraints, so correct them as you go. Fill in the column label, and then:")
+    screen.line(f"  ifreward data import {result['sheet']} --out benchmark.jsonl")

@@ -1,0 +1,1 @@
+"""From bare prompts to a sheet that people can label."""

@@ -1,0 +1,62 @@
+"""The prompts to draft from: a table, or a text file with one on each line."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ifreward.datasets.native import to_instruction
+from ifreward.datasets.tables import open_table
+from ifreward.errors import InputError
+from ifreward.files import read_text
+from ifreward.records.benchmark import Benchmark, Instruction
+
+_ID, _SYSTEM, _MESSAGES = ("instruction_id", "id", "key"), ("system", "system_prompt"), ("messages", "conversation")
+_PROMPT = ("prompt", "instruction", "input", "question", "text")
+# An instruction needs a response, and none has been written yet.
+_UNANSWERED = {"responses": [{"id": "draft", "text": ""}], "preferences": []}
+
+
+def read_prompts(path: Path) -> Benchmark:
+    instructions: dict[str, Instruction] = {}
+    for number, (where, name, messages) in enumerate(_lines(path) if path.suffix.lower() == ".txt" else _rows(path), 1):
+        try:
+            instruction = to_instruction({"id": name or f"p{number}", "messages": messages} | _UNANSWERED, set())
+        except InputError as error:
+            raise InputError(f"{where}: {error}.") from None
+        if instruction.messages[-1].role != "user" or not instruction.messages[-1].content.strip():
+            raise InputError(f"{where}: there is no prompt to respond to. A conversation ends with the user's message.")
+        if instructions.setdefault(instruction.id, instruction) is not instruction:
+            raise InputError(f"{where}: the id {instruction.id!r} is used twice.")
+    if not instructions:
+        raise InputError(f"{path} holds no prompts.")
+    return Benchmark(path.stem, list(instructions.values()))
+
+
+def _lines(path: Path) -> Iterator[tuple[str, str, Any]]:
+    for line, text in enumerate(read_text(path).split("\n"), 1):
+        if text.strip():
+            yield f"{path}, line {line}", "", [{"role": "user", "content": text.strip()}]
+
+
+def _rows(path: Path) -> Iterator[tuple[str, str, Any]]:
+    table = open_table(path, (*_ID, *_SYSTEM, *_MESSAGES, *_PROMPT))
+    places = [table.find(names) for names in (_ID, _SYSTEM, _MESSAGES, _PROMPT)]
+    if places[2] is None and places[3] is None:
+        raise InputError(f"{path}: found no column prompt or messages. For one prompt on each line, name it .txt.")
+    for line, cells in table.rows:
+        name, system, conversation, prompt = ("" if at is None else cells[at].strip() for at in places)
+        messages = _conversation(conversation or prompt)
+        if messages is None and conversation:
+            raise InputError(f"{table.where(line)}: messages is not a JSON list of messages.")
+        opening = [{"role": "system", "content": system}] * bool(system)
+        yield table.where(line), name, [*opening, *(messages or [{"role": "user", "content": prompt}])]
+
+
+def _conversation(text: str) -> list[Any] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    is_chat = isinstance(value, list) and value and all(isinstance(each, dict) and "role" in each for each in value)
+    return value if is_chat else None
