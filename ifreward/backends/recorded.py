@@ -1,12 +1,14 @@
-"""Outputs that were recorded elsewhere: the authors' result files, or a table of scores."""
+"""Outputs that were recorded elsewhere: the authors' result files, LLMBar's, or a table of scores."""
 
 import hashlib
 import math
+from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from ifreward.backends.base import Backend, Feed
+from ifreward.datasets import llmbar
 from ifreward.datasets.authors_results import read_results
 from ifreward.datasets.score_table import read_scores
 from ifreward.errors import InputError
@@ -14,6 +16,9 @@ from ifreward.files import read_bytes
 from ifreward.records.benchmark import Benchmark, Instruction, PositionMap
 from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Answer, Failure
+
+Said = str | float | llmbar.Choice | None
+Recording = Mapping[tuple[str, ...], Said]
 
 
 class Recorded(Backend):
@@ -24,23 +29,30 @@ class Recorded(Backend):
         self._path = Path(target).expanduser()
         data = read_bytes(self._path)
         self._sha256 = hashlib.sha256(data).hexdigest()
-        self._results = read_results(self._path, data) if _embeds_benchmark(self._path, data) else None
-        self.protocols = tuple(self._results.by_protocol) if self._results else ("score",)
-        self.reply_format = "paper" if self._results else "ifreward"
-        self._recorded: dict[tuple[str, ...], Any] = {}
-        if options.repeats > 1 or options.both_orders:
+        self._own: Benchmark | None = None
+        self._by_protocol: Mapping[str, Recording] = {}
+        self._recorded: Recording = {}
+        has_both_orders = llmbar.is_llmbar(self._path, data)
+        if has_both_orders:
+            self._own, choices = llmbar.read_choices(self._path, data)
+            self._by_protocol = {"pairwise": choices}
+        elif _embeds_benchmark(self._path, data):
+            results = read_results(self._path, data)
+            self._own, self._by_protocol, self.reply_format = results.benchmark, results.by_protocol, "paper"
+        self.protocols = tuple(self._by_protocol) or ("score",)
+        if options.repeats > 1 or (options.both_orders and not has_both_orders):
             raise InputError(f"{self.spec} holds what was recorded, so --repeats and --both-orders cannot apply.")
 
     def own_benchmark(self) -> Benchmark | None:
-        return self._results.benchmark if self._results else None
+        return self._own
 
     def attach(self, benchmark: Benchmark, protocol: str, seed: int) -> None:
-        if self._results is None:
+        if self._own is None:
             self._recorded = {(*key,): score for key, score in read_scores(self._path, benchmark).items()}
             return
-        self._recorded = self._results.by_protocol[protocol]
-        if benchmark is not self._results.benchmark:
-            self._check_same_texts(self._results.benchmark, benchmark)
+        self._recorded = self._by_protocol[protocol]
+        if benchmark is not self._own:
+            self._check_same_texts(self._own, benchmark)
         if protocol == "pairwise":
             self.both_orders = any((key[0], key[2], key[1]) in self._recorded for key in self._recorded)
             self.position_map = self._orders_shown(benchmark)
@@ -77,9 +89,13 @@ class Recorded(Backend):
                 feed.store(request, _as_answer(said))
 
 
-def _as_answer(said: str | float | None) -> Answer:
+def _as_answer(said: Said) -> Answer:
     if said is None:
         return Answer(failure=Failure.MISSING)
+    if isinstance(said, llmbar.Choice):
+        if said.side is None:
+            return Answer(text=said.text, failure=Failure.INVALID, detail="no winner was recorded")
+        return Answer(text=said.text, value=said.side)
     if isinstance(said, str):
         return Answer(text=said)
     return Answer(value=said) if math.isfinite(said) else Answer(failure=Failure.INVALID, detail=f"score {said}")

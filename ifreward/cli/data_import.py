@@ -1,0 +1,201 @@
+from os.path import lexists
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ifreward.cli.options import Command, under
+from ifreward.cli.shell import emit, json_option
+from ifreward.console import log
+from ifreward.errors import InputError
+from ifreward.files import read_text, replacing, write_text
+
+if TYPE_CHECKING:
+    from ifreward.labels.imported import Imported
+    from ifreward.reports.screen import Screen
+
+_LAYOUTS = """\b
+Layouts:
+  long       a row per response and constraint: prompt, response, constraint, label
+  wide       a row per response, and a column per constraint
+  rubric     a row per input and output, with optional sources; needs --rubric
+  pairs      chosen and rejected, as TRL and RewardBench write them
+  llmbar     LLMBar's dataset.json
+  ifeval     IFEval's input_data.jsonl with each model's results
+  benchmark  a benchmark file, to review its edges
+"""
+_MANY = {"multiple": True}
+_RUBRIC_FILES = (".txt", ".md", ".markdown", ".rst", ".json", ".yaml", ".yml", ".toml", ".jinja")
+
+
+def _choice(names: str) -> click.Choice[str]:
+    return click.Choice(names.split(), case_sensitive=False)
+
+
+@click.command("import", cls=Command, epilog=_LAYOUTS)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)
+@under(
+    "Benchmark",
+    ("--out FILE", Path, "The benchmark to write, as JSON Lines.", {"required": True}),
+    ("--labelled-by WHO", _choice("people code model"), "people, code or model. [default: by layout]"),
+    ("--rubric FILE|TEXT", str, "The one thing that every row's label is about."),
+)
+@under(
+    "Columns",
+    ("--layout NAME", _choice("long wide rubric pairs llmbar ifeval benchmark"), "See below. [default: by its fields]"),
+    ("--column ROLE=NAME", str, "Name a column, as in label=Grade; label= names none. Repeatable.", _MANY),
+    ("--constraint-column NAME", str, "A column that is a constraint. Repeatable.", _MANY),
+    ("--tag NAME", str, "A column that becomes a slice. Repeatable.", _MANY),
+)
+@under(
+    "Review",
+    ("--conflicts FILE", Path, "Write the annotators' conflicts as CSV, for an adjudicator."),
+    ("--adjudicated FILE", Path, "That sheet, with its label column filled in."),
+    (
+        "--unresolved HOW",
+        _choice("missing majority"),
+        "A conflict with no answer: missing or majority. [default: missing]",
+        {"default": "missing"},
+    ),
+    ("--edges FILE", Path, "Write the edges as CSV, for review."),
+    ("--reviewed FILE", Path, "That sheet, with no under keep for each edge to drop."),
+)
+@json_option
+def command(
+    paths: tuple[Path, ...], out: Path, conflicts: Path | None, edges: Path | None, as_json: bool, **given: Any
+) -> None:
+    """Build a benchmark from label tables, preference pairs, LLMBar or IFEval."""
+    from ifreward.labels.columns import check_roles
+    from ifreward.labels.destinations import check_destinations
+    from ifreward.labels.edge_review import review_sheet
+    from ifreward.labels.imported import ImportOptions
+    from ifreward.labels.importing import import_sources
+    from ifreward.labels.recognise import sources_of
+    from ifreward.reports.markup import csv_text
+
+    rubric, rubric_file = _rubric(given.pop("rubric"))
+    options = ImportOptions(
+        columns=dict(map(_role_and_name, given.pop("column"))),
+        constraint_columns=given.pop("constraint_column"),
+        tags=given.pop("tag"),
+        rubric=rubric,
+        **given,
+    )
+    check_roles(options.columns)
+    outputs = {flag: path for flag, path in (("--out", out), ("--conflicts", conflicts), ("--edges", edges)) if path}
+    others = [path for path in (rubric_file, options.adjudicated, options.reviewed) if path]
+    sources = sources_of(paths, options, [*outputs.values()], others)
+    check_destinations(outputs, [*(source.path for source in sources), *others])
+    imported = import_sources(sources, options)
+    if conflicts and imported.conflicts is None:
+        raise InputError(
+            "--conflicts needs labels from two annotators. Name their column with --column annotator=NAME."
+        )
+
+    with replacing(out) as file:
+        file.writelines(instruction.to_line() for instruction in imported.instructions)
+    if conflicts:
+        write_text(conflicts, csv_text(imported.conflicts or ()))
+    if edges:
+        write_text(edges, csv_text(review_sheet(imported.instructions)))
+    summary = _summary(imported, out) | {"files": {flag[2:]: str(path) for flag, path in outputs.items()}}
+    if rubric:
+        summary["rubric"] = rubric
+    if not summary["labelled_by"]:
+        log.warning("These files do not say who made the labels. Record it with --labelled-by people, code or model.")
+    elif imported.layout in ("long", "wide", "rubric") and not options.labelled_by:
+        log.info("The labels are recorded as made by people. If code or a model made them, give --labelled-by.")
+    emit(summary, as_json, _show)
+
+
+def _rubric(given: str | None) -> tuple[str | None, Path | None]:
+    """The rubric's text, and its file if it has one. A mistyped file name must not become the rubric."""
+    if given is None:
+        return None, None
+    is_file = lexists(given) or (len(given.split()) == 1 and ("/" in given or given.lower().endswith(_RUBRIC_FILES)))
+    text = (read_text(Path(given)) if is_file else given).replace("\r\n", "\n").strip()
+    if not text:
+        raise InputError("The rubric is empty. Write what a response has to do to pass.")
+    return text, Path(given) if is_file else None
+
+
+def _role_and_name(text: str) -> tuple[str, str]:
+    role, equals, name = text.partition("=")
+    if not equals:
+        raise click.BadParameter("write ROLE=NAME, as in label=Grade", param_hint="--column")
+    return role.strip().lower().replace("-", "_"), name.strip()
+
+
+def _summary(imported: "Imported", out: Path) -> dict[str, Any]:
+    from ifreward.datasets.summary import summarise
+    from ifreward.records.benchmark import Benchmark
+
+    benchmark = Benchmark(out.stem, imported.instructions)
+    summary = summarise(benchmark)
+    missing = sum(each.labels.count(None) for one in benchmark.instructions for each in one.responses if each.labels)
+    parts = {"annotators": imported.annotators, "review": imported.review}
+    return summary | {
+        "layout": imported.layout,
+        "labelled_by": benchmark.labelled_by,
+        "labels": summary["labels"] | {"missing": missing},
+        "left_out": dict(imported.left_out),
+        "columns": imported.columns,
+        **{name: part for name, part in parts.items() if part},
+    }
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items() if count)
+
+
+def _show(summary: dict[str, Any], screen: "Screen") -> None:
+    screen.line(f"Wrote {', '.join(summary['files'].values())}", "bold")
+    columns = dict(summary["columns"])
+    unused = columns.pop("unused", ())
+    read = (role if names == [role] else f"{role} ({', '.join(names)})" for role, names in columns.items())
+    rows = [
+        ("Layout", summary["layout"]),
+        ("Columns", ", ".join(read)),
+        ("Rubric", shorten(summary.get("rubric", ""), 80, placeholder=" ...")),
+        ("Not read", ", ".join(unused)),
+        *((name.capitalize(), f"{summary[name]:,}") for name in ("instructions", "responses", "edges")),
+        ("Labels", _counts(summary["labels"])),
+        ("Labelled by", ", ".join(summary["labelled_by"]) or "not recorded"),
+        ("Left out", _counts(summary["left_out"])),
+        ("Edge review", _counts(summary.get("review", {}))),
+    ]
+    screen.table(None, [row for row in rows if row[1]])
+    if "annotators" in summary:
+        _show_annotators(summary["annotators"], screen)
+
+
+def _show_annotators(figures: dict[str, Any], screen: "Screen") -> None:
+    from ifreward.records.report import Estimate
+    from ifreward.reports.screen import estimate_text
+    from ifreward.reports.words import title
+
+    def plain(value: float | None) -> Any:
+        return estimate_text(Estimate(value=value, low=None, high=None, n=0))
+
+    screen.line()
+    screen.line(f"{len(figures['names'])} annotators", "bold")
+    screen.table(
+        None,
+        [
+            ("Labelled more than once", f" {figures['shared_labels']:,}"),
+            ("Cohen's kappa", plain(figures["cohen_kappa"])),
+            ("Krippendorff's alpha", plain(figures["krippendorff_alpha"])),
+            ("Conflicts", f" {_counts(figures['conflicts']) or 'none'}"),
+        ],
+    )
+    mean, each = figures["human_baseline"]["mean"], figures["human_baseline"]["annotators"]
+    if each:
+        shown = [name for name in mean if name != "pair_accuracy"]  # Four intervals fill the width.
+        screen.line()
+        screen.line("Human baseline: each annotator against the majority of the others", "bold")
+        rows = [
+            (name, *(estimate_text(Estimate(**of[metric]) if metric in of else None) for metric in shown))
+            for name, of in each.items()
+        ]
+        screen.table(["", *map(title, shown)], [*rows, ("Mean", *(plain(mean[metric]) for metric in shown))])

@@ -1,0 +1,1 @@
+"""Labels that people already have become a benchmark: one module per layout."""

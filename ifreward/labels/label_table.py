@@ -1,0 +1,216 @@
+"""Tables of pass and fail: a row per label (long), a column per constraint (wide), or one rubric for every row."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ifreward.console import log
+from ifreward.datasets.label_words import is_empty, pass_or_fail
+from ifreward.datasets.tables import Table, plain_name
+from ifreward.errors import InputError
+from ifreward.labels.columns import Columns, merge_readings, unguarded
+from ifreward.labels.conversation import conversation, list_in
+from ifreward.labels.imported import ImportOptions
+from ifreward.labels.label_columns import label_columns, layout_of
+from ifreward.labels.votes import Item, Place
+from ifreward.records.benchmark import CATEGORIES, COMPOSITIONS, TYPES, Constraint
+from ifreward.seeding import digest
+
+_ROLES = ("instruction_id", "id", "response_id", "messages", "prompt", "system", "model", "type", "annotator")
+_CONSTRAINT_ROLES = ("constraint_id", "categories", "composition", "proposed_by")
+_ABSENT = -1  # Each row gets one more cell, an empty one, which stands for every column that is absent.
+
+
+class LabelTables:
+    """The rows of one or more tables, gathered by instruction."""
+
+    def __init__(self, tables: Sequence[Table], options: ImportOptions) -> None:
+        self._options = options
+        self._items: dict[str, Item] = {}
+        self._row_ids: dict[str, Item] = {}
+        self._uneven_tags: set[str] = set()
+        self._repeats = Counter[str]()
+        every = [Columns(table, options) for table in tables]
+        layouts = [options.layout or layout_of(columns, options) for columns in every]
+        if len(set(layouts)) > 1:
+            raise InputError(f"The tables have different layouts ({', '.join(layouts)}). Import them one by one.")
+        self.layout = layouts[0]
+        self.columns = merge_readings([self._read(columns) for columns in every])
+        self.items = list(self._items.values())
+        self._finish()
+
+    def _locate(self, columns: Columns) -> dict[str, int]:
+        roles = [*_ROLES, *(_CONSTRAINT_ROLES if self.layout == "long" else ())]
+        found = dict.fromkeys(["constraint", *_CONSTRAINT_ROLES]) | {role: columns.take(role) for role in roles}
+        if found["prompt"] is None and found["messages"] is None:
+            raise columns.lacking("prompt")
+        found["response"] = columns.need("response")
+        if self.layout == "long":
+            found["constraint"] = columns.need("constraint")
+        if self.layout == "rubric" and found["id"] is not None:
+            found["instruction_id"], found["id"] = found["id"], None
+        return {role: _ABSENT if at is None else at for role, at in found.items()}
+
+    def _sources(self, columns: Columns) -> list[int]:
+        at = columns.peek("sources")
+        # Beside constraints, a bare "source" tells where a prompt came from more often than it holds a document.
+        if at is not None and self.layout != "rubric" and "sources" not in self._options.columns:
+            at = None if plain_name(columns.table.header[at]) == "source" else at
+        found = [at] if at is not None else columns.matching(r"(source|document|context)\d+")
+        columns.claim("sources", found)
+        return found
+
+    def _read(self, columns: Columns) -> dict[str, list[str]]:
+        table, at = columns.table, self._locate(columns)
+        self._at, self._source_columns = at, self._sources(columns)
+        self._conversation = [at["messages"], at["prompt"], at["system"], *self._source_columns]
+        self._tags = columns.tags()
+        labels = label_columns(columns, self.layout, self._options)
+        reading = columns.reading()
+        self._row_is_item = at["annotator"] == _ABSENT
+        for line, row in table.rows:
+            cells = [*(row if at["proposed_by"] == _ABSENT else map(unguarded, row)), ""]
+            place = Place(table, line)
+            try:
+                item = self._item(cells, place)
+                response = self._response(item, cells, place)
+                for column in labels:
+                    label = _label(cells[column.at], table.header[column.at])
+                    annotator = column.annotator or cells[at["annotator"]].strip()
+                    if not annotator and at["annotator"] != _ABSENT and label is not None:
+                        raise InputError("the annotator is empty. Fill it in")
+                    key = (response, self._constraint(item, cells, column.constraint), annotator)
+                    if key in item.votes:
+                        raise self._twice(item.votes[key][1], annotator)
+                    item.votes[key] = (label, place)
+            except InputError as error:
+                raise InputError(f"{place}: {error}.") from error
+        return reading
+
+    def _item(self, cells: list[str], place: Place) -> Item:
+        at = self._at
+        texts = tuple([cells[each] for each in self._conversation])
+        name = _id(cells, at["instruction_id"], "id")
+        if name and self.layout == "rubric" and at["response_id"] != _ABSENT:
+            name = f"{name}/{_id(cells, at['response_id'], 'response id')}"
+        name = name or self._derived_id(texts, cells)
+        item = self._items.get(name)
+        if item is None:
+            kind = _spelt(cells[at["type"]], TYPES) or None
+            item = self._items[name] = Item(name, conversation(*texts[:3], texts[3:]), texts, place, kind)
+        elif texts != item.cells and "".join(texts).strip():  # Merged cells leave a text on the first row alone.
+            if conversation(*texts[:3], texts[3:]) != item.turns:
+                raise _two_prompts(name, item)
+        if row_id := cells[at["id"]].strip():
+            if at["instruction_id"] == _ABSENT and self._row_ids.setdefault(row_id, item) is not item:
+                raise _two_prompts(row_id, self._row_ids[row_id], ", or ignore the column with --column id=")
+        for tag, column in self._tags.items():
+            if (value := cells[column].strip()) and item.tags.setdefault(tag, value) != value:
+                if self._options.tags:
+                    raise InputError(f"{tag} is {item.tags[tag]!r:.40} for this instruction above. Make the rows agree")
+                self._uneven_tags.add(tag)
+        return item
+
+    def _derived_id(self, texts: tuple[str, ...], cells: list[str]) -> str:
+        """Made from the texts, so that an exported sheet still fits once the rows are sorted or added to."""
+        if self.layout != "rubric":
+            return _id_of_conversation(texts)
+        response = (cells[self._at[role]].strip() for role in ("response", "model", "response_id"))
+        name = f"i{digest(_id_of_conversation(texts), *response)[:12]}"
+        if self._row_is_item:
+            self._repeats[name] += 1
+        return f"{name}-{self._repeats[name]}" if self._repeats[name] > 1 else name
+
+    def _response(self, item: Item, cells: list[str], place: Place) -> int:
+        text, model = cells[self._at["response"]], cells[self._at["model"]].strip() or None
+        name = _id(cells, self._at["response_id"], "response id")
+        if self.layout == "rubric":
+            if item.responses and text.strip() not in ("", next(iter(item.responses.values())).text.strip()):
+                raise InputError(f"the id {item.id!r:.60} is already used at {item.place}. Give each row its own id")
+            name = name or "r0"
+        return item.response(name or _id_of_response(text.strip(), model), text, model, place)
+
+    def _constraint(self, item: Item, cells: list[str], column_name: str) -> int:
+        at = self._at
+        text = column_name or self._options.rubric or cells[at["constraint"]].strip()
+        name = _id(cells, at["constraint_id"], "constraint id") or text
+        if (known := item.constraints.get(name)) and text in ("", known[1].text):
+            return known[0]
+        if not text:
+            raise InputError("the constraint is empty. Fill it in, or delete the row")
+        about = cells[at["categories"]], cells[at["composition"]], cells[at["proposed_by"]]
+        return item.constraint(name, _constraint(text, *about))
+
+    def _twice(self, earlier: Place, annotator: str) -> InputError:
+        if annotator:
+            return InputError(f"a duplicate of {earlier}: {annotator:.40} labels the same response twice. Keep one")
+        return InputError(
+            f"a duplicate of {earlier}: the same response is labelled twice.\n"
+            "Keep one, or tell them apart by an id or by a column named annotator"
+        )
+
+    def _finish(self) -> None:
+        # A column named just "id" numbers rows or responses, unless it names each instruction once.
+        if len(self._row_ids) == len({item.id for item in self._row_ids.values()}) == len(self.items):
+            for name, item in self._row_ids.items():
+                item.id = name
+        for tag in sorted(self._uneven_tags):
+            log.warning("%s differs between the rows of one instruction, so it is not kept as a tag.", tag)
+            for item in self.items:
+                item.tags.pop(tag, None)
+        if repeats := self._repeats.total() - len(self._repeats):
+            log.warning("Rows that repeat an earlier input and output, each kept as an instruction: %d.", repeats)
+        if empty := [each.place for item in self.items for each in item.responses.values() if not each.text.strip()]:
+            log.warning("Empty responses, kept as empty texts: %d, the first at %s.", len(empty), empty[0])
+
+
+def _two_prompts(name: str, item: Item, other_cure: str = "") -> InputError:
+    return InputError(f"the id {name!r:.60} has another prompt at {item.place}. Give each its own id{other_cure}")
+
+
+def _id(cells: list[str], at: int, what: str) -> str:
+    name = cells[at].strip()
+    if not name and at != _ABSENT:
+        raise InputError(f"the {what} is empty. Fill it in, or delete the row")
+    return name
+
+
+def _label(cell: str, column: str) -> bool | None:
+    label = pass_or_fail(cell)
+    if label is None and not is_empty(cell):
+        raise InputError(
+            f"{cell.strip()!r:.40} under {column!r:.60} is not a label. "
+            "Write pass or fail, yes or no, true or false, 1 or 0, or leave it empty"
+        )
+    return label
+
+
+@lru_cache(maxsize=256)
+def _id_of_conversation(texts: tuple[str, ...]) -> str:
+    return f"i{digest(conversation(*texts[:3], texts[3:]))[:12]}"
+
+
+@lru_cache(maxsize=256)
+def _id_of_response(text: str, model: str | None) -> str:
+    return f"r{digest(text, model)[:12]}"
+
+
+@lru_cache(maxsize=4096)
+def _constraint(text: str, categories: str, composition: str, proposed_by: str) -> Constraint:
+    return Constraint(
+        text=text,
+        categories=_names(categories, CATEGORIES),
+        composition=_names(composition, COMPOSITIONS),
+        proposed_by=proposed_by.strip() or None,
+    )
+
+
+def _names(cell: str, known: Sequence[str]) -> list[str]:
+    parts = list_in(cell)
+    names = re.split("[,;|]", cell) if parts is None else map(str, parts)
+    return [_spelt(name, known) for name in names if not is_empty(name)]
+
+
+def _spelt(name: str, known: Sequence[str]) -> str:
+    return next((each for each in known if plain_name(each) == plain_name(name)), name.strip()) if name else ""

@@ -1,0 +1,175 @@
+"""Chosen and rejected responses, as TRL and RewardBench write them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+from typing import NamedTuple
+
+from ifreward.datasets.json_items import json_items
+from ifreward.datasets.tables import Table
+from ifreward.errors import InputError
+from ifreward.labels.columns import Columns, merge_readings
+from ifreward.labels.conversation import Turns, as_messages, conversation, list_in, turns_in, with_system
+from ifreward.labels.imported import Imported, ImportOptions
+from ifreward.labels.votes import Place
+from ifreward.records.benchmark import MAX_RESPONSES, Instruction, Response
+from ifreward.seeding import digest
+
+_SPEAKER = re.compile(r"(?:^\s*|\n\n)(Human|Assistant): ?")
+_OPTIONAL = ("id", "prompt", "messages", "system", "chosen_model", "rejected_model")
+
+
+class _Pair(NamedTuple):
+    id: str
+    turns: Turns
+    chosen: dict[str, str | None]
+    """Each text with its model."""
+    rejected: dict[str, str | None]
+    tags: dict[str, str]
+    place: Place
+
+
+class _Unusable(Exception):
+    """A row that holds no comparison. Its argument is the reason under which it is counted."""
+
+
+def import_pairs(tables: Sequence[Table], options: ImportOptions) -> Imported:
+    every, left_out = [Columns(table, options) for table in tables], Counter[str]()
+    pairs = [pair for columns in every for pair in _read(columns, left_out)]
+    instructions = [_instruction(name, pair) for name, pair in zip(_ids(pairs), pairs, strict=True)]
+    return Imported("pairs", instructions, left_out, merge_readings(columns.reading() for columns in every))
+
+
+def _read(columns: Columns, left_out: Counter[str]) -> Iterator[_Pair]:
+    table, sides = columns.table, (columns.need("chosen"), columns.need("rejected"))
+    optional = {role: columns.take(role) for role in _OPTIONAL}
+    tags, in_lists = columns.tags(), _holds_lists(table, sides)
+    for line, cells in table.rows:
+        place = Place(table, line)
+        row = {role: "" if at is None else cells[at] for role, at in optional.items()}
+        try:
+            turns, chosen, rejected = _split(row, cells[sides[0]], cells[sides[1]], in_lists)
+            # A text on both sides says nothing about which is better.
+            both = {text.strip() for text in chosen} & {text.strip() for text in rejected}
+            better, worse = (
+                {text: row[model].strip() or None for text in texts if text.strip() not in both}
+                for texts, model in ((chosen, "chosen_model"), (rejected, "rejected_model"))
+            )
+            if not better or not worse:
+                raise _Unusable("identical_pairs" if both else "pairs_with_an_empty_side")
+            if len(better) + len(worse) > MAX_RESPONSES:
+                raise InputError(f"an instruction can have {MAX_RESPONSES:,} responses. Split this one")
+        except _Unusable as reason:
+            left_out[str(reason)] += 1
+        except InputError as error:
+            raise InputError(f"{place}: {error}.") from error
+        else:
+            values = {name: value for name, at in sorted(tags.items()) if (value := cells[at].strip())}
+            yield _Pair(row["id"].strip(), with_system(turns, row["system"]), better, worse, values, place)
+
+
+def _holds_lists(table: Table, sides: tuple[int, int]) -> bool:
+    """Whether each side is a list of responses. One response can be a JSON list too, so every row must be."""
+    if table.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        first = next(json_items(table.path), None)
+        if first and any(isinstance(first.fields().get(table.header[at]), str) for at in sides):
+            return False
+    lists = (list_in(cells[at] or "[]") for _, cells in table.rows for at in sides)
+    return all(parts is not None and all(isinstance(part, str) for part in parts) for parts in lists)
+
+
+def _split(row: dict[str, str], chosen: str, rejected: str, in_lists: bool) -> tuple[Turns, list[str], list[str]]:
+    """The conversation, and the responses on each side."""
+    if not chosen.strip() or not rejected.strip():
+        raise _Unusable("pairs_with_an_empty_side")
+    one, other = turns_in(chosen), turns_in(rejected)
+    explicit = bool(row["prompt"].strip() or row["messages"].strip())
+    if not (one or other or explicit or in_lists):
+        one, other = _dialogue(chosen), _dialogue(rejected)
+        if not (one and other):
+            return _shared_start(chosen, rejected)
+    if one and other:
+        return _context(row, one, other), [one[-1][1]], [other[-1][1]]
+    if (one or other) and not explicit:
+        raise InputError("one side is a list of messages and the other is not. Write both alike")
+    if in_lists:
+        return _prompt(row), list_in(chosen) or [], list_in(rejected) or []
+    return _prompt(row), [chosen], [rejected]
+
+
+def _prompt(row: dict[str, str]) -> Turns:
+    turns = _dialogue(row["prompt"])
+    if len(turns) > 1 and turns[-1] == ("assistant", ""):
+        return turns[:-1]
+    return conversation(row["messages"], row["prompt"])
+
+
+def _context(row: dict[str, str], chosen: Turns, rejected: Turns) -> Turns:
+    """What precedes the last message of both sides, which may or may not repeat the prompt."""
+    context = chosen[:-1]
+    if context != rejected[:-1] or {chosen[-1][0], rejected[-1][0]} != {"assistant"}:
+        raise _Unusable("pairs_that_differ_before_the_response")
+    if not context:
+        return _prompt(row)
+    given = turns_in(row["prompt"]) or ()
+    if given and context[0][0] == "assistant":
+        context = given + context
+    elif given and given[0][0] == "system":
+        context = with_system(context, given[0][1])
+    if all(role != "user" for role, _ in context):
+        context += _prompt(row)
+    return context
+
+
+def _dialogue(text: str) -> Turns:
+    """The turns of a transcript in which "Human:" and "Assistant:" speak."""
+    before, *parts = _SPEAKER.split(text)
+    if before.strip() or parts[:1] != ["Human"]:
+        return ()
+    speakers = ("user" if name == "Human" else "assistant" for name in parts[::2])
+    return tuple(zip(speakers, map(str.strip, parts[1::2]), strict=True))
+
+
+def _shared_start(chosen: str, rejected: str) -> tuple[Turns, list[str], list[str]]:
+    """With no prompt, the whole words with which both texts begin are the prompt."""
+    if chosen.strip() == rejected.strip():
+        raise _Unusable("identical_pairs")
+    shared = commonprefix([chosen, rejected])  # noqa: RUF071 (these are not paths)
+    end = len(shared)
+    while end and shared[end - 1].isascii() and shared[end - 1].isalnum():
+        end -= 1
+    if not shared[:end].strip():
+        raise InputError("there is no prompt, and the two texts begin differently. Name it with --column prompt=NAME")
+    return (("user", shared[:end].strip()),), [chosen[end:]], [rejected[end:]]
+
+
+def _ids(pairs: Sequence[_Pair]) -> Iterator[str]:
+    """Ids that repeat across subsets get the subset's name in front."""
+    uses, derived = Counter(pair.id for pair in pairs), Counter[str]()
+    places: dict[str, Place] = {}
+    for pair in pairs:
+        name = f"{pair.tags['subset']}/{pair.id}" if uses[pair.id] > 1 and "subset" in pair.tags else pair.id
+        if not pair.id:
+            name = f"i{digest(pair.turns, sorted([*pair.chosen, *pair.rejected]))[:12]}"
+            derived[name] += 1
+            name += f"-{derived[name]}" * (derived[name] > 1)
+        if (earlier := places.setdefault(name, pair.place)) is not pair.place:
+            raise InputError(
+                f"{pair.place}: the id {pair.id!r:.60} is already used at {earlier}. "
+                "Give each row its own id, or ignore the column with --column id="
+            )
+        yield name
+
+
+def _instruction(name: str, pair: _Pair) -> Instruction:
+    # Order and ids follow from the texts alone, so that neither tells a judge which side was chosen.
+    models = pair.chosen | pair.rejected
+    ids = {text: f"r{at}" for at, text in enumerate(sorted(models, key=lambda text: digest(name, text)))}
+    return Instruction(
+        id=name,
+        messages=as_messages(pair.turns),
+        responses=[Response(id=each, text=text, model=models[text]) for text, each in ids.items()],
+        preferences=[(ids[better], ids[worse]) for better in pair.chosen for worse in pair.rejected],
+        tags=pair.tags,
+    )

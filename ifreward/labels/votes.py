@@ -1,0 +1,103 @@
+"""Labels as they are collected from rows, before any conflict between annotators is settled."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ifreward.datasets.tables import Table
+from ifreward.errors import InputError
+from ifreward.labels.conversation import Turns, as_messages
+from ifreward.records.benchmark import MAX_RESPONSES, Constraint, Instruction, Labeller, Response
+
+Cell = tuple[int, int]
+"""The positions of a response and of a constraint."""
+
+
+class Place(NamedTuple):
+    table: Table
+    line: int
+
+    def __str__(self) -> str:
+        return self.table.where(self.line)
+
+
+class Output(NamedTuple):
+    at: int
+    text: str
+    model: str | None
+    place: Place
+
+
+@dataclass(slots=True)
+class Item:
+    """One instruction's rows."""
+
+    id: str
+    turns: Turns
+    cells: tuple[str, ...]
+    """What `turns` was made from, so that rows which repeat it are not parsed again."""
+    place: Place
+    type: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    responses: dict[str, Output] = field(default_factory=dict)
+    constraints: dict[str, tuple[int, Constraint]] = field(default_factory=dict)
+    votes: dict[tuple[int, int, str], tuple[bool | None, Place]] = field(default_factory=dict)
+    """By response, constraint and annotator."""
+
+    def response(self, name: str, text: str, model: str | None, place: Place) -> int:
+        known = self.responses.get(name)
+        if known is None:
+            if len(self.responses) == MAX_RESPONSES:
+                raise InputError(f"an instruction can have {MAX_RESPONSES:,} responses. Split this one")
+            known = self.responses[name] = Output(len(self.responses), text, model, place)
+        elif (text != known.text and text.strip() not in ("", known.text.strip())) or model not in (None, known.model):
+            raise InputError(
+                f"the id {name!r:.60} belongs to another response at {known.place}. Give each response its own id"
+            )
+        return known.at
+
+    def constraint(self, name: str, constraint: Constraint) -> int:
+        at, known = self.constraints.setdefault(name, (len(self.constraints), constraint))
+        if known.text != constraint.text:
+            raise InputError(f"the id {name!r:.60} belongs to the constraint {known.text!r:.60}. Give each its own id")
+        return at
+
+    def drop_blank_constraints(self) -> int:
+        """Where instructions share columns, one that is blank for all responses belongs to other instructions."""
+        used = sorted({constraint for _, constraint in self.by_cell()})
+        if not (blank := len(self.constraints) - len(used)) or not used:
+            return 0
+        moved = {at: to for to, at in enumerate(used)}
+        self.constraints = {name: (moved[at], each) for name, (at, each) in self.constraints.items() if at in moved}
+        self.votes = {(row, moved[at], who): vote for (row, at, who), vote in self.votes.items() if at in moved}
+        return blank
+
+    def by_cell(self) -> dict[Cell, dict[str, bool]]:
+        """The labels that were given, by annotator."""
+        cells: dict[Cell, dict[str, bool]] = defaultdict(dict)
+        for (response, constraint, annotator), (label, _) in self.votes.items():
+            if label is not None:
+                cells[response, constraint][annotator] = label
+        return cells
+
+    def instruction(self, labels: Mapping[Cell, bool | None], labelled_by: Labeller | None = None) -> Instruction:
+        constraints = self.constraints.values()
+        return Instruction(
+            id=self.id,
+            type=self.type,
+            messages=as_messages(self.turns),
+            constraints=[constraint for _, constraint in constraints],
+            responses=[
+                Response(id=name, text=text, model=model, labels=[labels.get((at, each)) for each, _ in constraints])
+                for name, (at, text, model, _) in self.responses.items()
+            ],
+            tags=dict(sorted(self.tags.items())),
+            labelled_by=labelled_by,
+        )
+
+
+def majority(labels: list[bool]) -> bool | None:
+    """None for a tie, and for no label."""
+    lead = 2 * sum(labels) - len(labels)
+    return lead > 0 if lead else None
