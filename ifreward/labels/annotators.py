@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 from typing import Any
@@ -60,11 +61,10 @@ def _against_the_others(item: Item, shared: Votes, name: str) -> tuple[Instructi
     own = {cell: votes[name] for cell, votes in shared.items() if name in votes}
     others = {cell: majority([label for who, label in shared[cell].items() if who != name]) for cell in own}
     seen = sorted({response for response, _ in own})
-    whole = item.instruction(others)
-    cells = [[own.get((response, at)) for at in range(whole.constraint_count)] for response in seen]
+    part = replace(item, responses={key: each for key, each in item.responses.items() if each.at in seen})
+    cells = [[own.get((response, at)) for at in range(len(item.constraints))] for response in seen]
     scores: list[float | None] = [fmean(label for label in row if label is not None) for row in cells]
-    instruction = whole.with_responses([whole.responses[at] for at in seen])
-    return instruction, Verdicts(scores=scores, cells=cells)
+    return part.instruction(others), Verdicts(scores=scores, cells=cells)
 
 
 def _scores(trials: Sequence[tuple[Instruction, Verdicts]]) -> dict[str, dict[str, Any]]:

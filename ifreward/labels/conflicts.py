@@ -8,7 +8,7 @@ from ifreward.errors import InputError
 from ifreward.labels.conversation import as_messages, transcript
 from ifreward.labels.imported import ImportOptions, Rows
 from ifreward.labels.returned import read_answers
-from ifreward.labels.votes import Cell, Item, majority
+from ifreward.labels.votes import Cell, Item, majority, wording
 
 KEYS = ("instruction_id", "response_id", "constraint_number", "constraint")
 ANSWER = "label"
@@ -58,7 +58,7 @@ def _answers(path: Path, items: Sequence[Item]) -> dict[str, dict[Cell, bool]]:
                 "Import the tables that this sheet was made from."
             )
         # The text decides, since numbers change when rows are sorted. The number tells equal texts apart.
-        fitting = [at for at, constraint in item.constraints.values() if constraint.text.split() == text.split()]
+        fitting = [at for at, constraint in item.constraints.values() if wording(constraint.text) == wording(text)]
         if len(fitting) > 1:
             fitting = [at for at in fitting if str(at + 1) == number]
         if not fitting:

@@ -10,7 +10,7 @@ from ifreward.labels.columns import Columns
 from ifreward.labels.imported import ImportOptions
 
 _PER_ANNOTATOR = r"(annotator|rater|reviewer|labell?er|human|label)(\d+|[a-d])(label)?"
-_ROW_NUMBER = r"unnamed\d+|index|idx|row|no|n|number|sample|seed|turn|trial|run|repeat"
+_BOOKKEEPING = r"unnamed\d+|index|idx|row|no|n|number|sample|seed|turn|trial|run|repeat|rank|fold|temperature|topp"
 # Pass or fail may stand under these too, and would be scored as if people had labelled a constraint.
 _NO_CONSTRAINT = r"(llm|gpt\d*o?)?judge(verdict|label|score|pass)?|overall(pass|label|verdict)?|all(pass(ed)?|followed)"
 
@@ -59,7 +59,7 @@ def label_columns(columns: Columns, layout: str, options: ImportOptions) -> list
 def _holding_labels(columns: Columns) -> list[int]:
     """The columns left over in which at least half of the filled cells are labels."""
     table = columns.table
-    skipped = columns.matching(f"{_ROW_NUMBER}|{_NO_CONSTRAINT}")
+    skipped = columns.matching(f"{_BOOKKEEPING}|{_NO_CONSTRAINT}")
     candidates = [at for at in columns.left_over() if at not in skipped]
     labels, filled = Counter[int](), Counter[int]()
     for _, cells in table.rows:

@@ -10,16 +10,17 @@ from ifreward.datasets.label_words import is_empty, pass_or_fail
 from ifreward.datasets.tables import Table, plain_name
 from ifreward.errors import InputError
 from ifreward.labels.columns import Columns, merge_readings, unguarded
-from ifreward.labels.conversation import conversation, list_in
+from ifreward.labels.conversation import Turns, conversation, list_in
 from ifreward.labels.imported import ImportOptions
 from ifreward.labels.label_columns import label_columns, layout_of
-from ifreward.labels.votes import Item, Place
+from ifreward.labels.votes import Item, Place, as_seen, wording
 from ifreward.records.benchmark import CATEGORIES, COMPOSITIONS, TYPES, Constraint
 from ifreward.seeding import digest
 
 _ROLES = ("instruction_id", "id", "response_id", "messages", "prompt", "system", "model", "type", "annotator")
 _CONSTRAINT_ROLES = ("constraint_id", "categories", "composition", "proposed_by")
 _ABSENT = -1  # Each row gets one more cell, an empty one, which stands for every column that is absent.
+_wording = lru_cache(maxsize=4096)(wording)
 
 
 class LabelTables:
@@ -30,6 +31,7 @@ class LabelTables:
         self._items: dict[str, Item] = {}
         self._row_ids: dict[str, Item] = {}
         self._uneven_tags: set[str] = set()
+        self._annotators: dict[str, str] = {}
         self._repeats = Counter[str]()
         every = [Columns(table, options) for table in tables]
         layouts = [options.layout or layout_of(columns, options) for columns in every]
@@ -77,7 +79,7 @@ class LabelTables:
                 response = self._response(item, cells, place)
                 for column in labels:
                     label = _label(cells[column.at], table.header[column.at])
-                    annotator = column.annotator or cells[at["annotator"]].strip()
+                    annotator = column.annotator or self._annotator(cells[at["annotator"]])
                     if not annotator and at["annotator"] != _ABSENT and label is not None:
                         raise InputError("the annotator is empty. Fill it in")
                     key = (response, self._constraint(item, cells, column.constraint), annotator)
@@ -98,9 +100,9 @@ class LabelTables:
         item = self._items.get(name)
         if item is None:
             kind = _spelt(cells[at["type"]], TYPES) or None
-            item = self._items[name] = Item(name, conversation(*texts[:3], texts[3:]), texts, place, kind)
+            item = self._items[name] = Item(name, _turns(texts), texts, place, kind)
         elif texts != item.cells and "".join(texts).strip():  # Merged cells leave a text on the first row alone.
-            if conversation(*texts[:3], texts[3:]) != item.turns:
+            if _id_of_conversation(texts) != _id_of_conversation(item.cells):
                 raise _two_prompts(name, item)
         if row_id := cells[at["id"]].strip():
             if at["instruction_id"] == _ABSENT and self._row_ids.setdefault(row_id, item) is not item:
@@ -116,7 +118,7 @@ class LabelTables:
         """Made from the texts, so that an exported sheet still fits once the rows are sorted or added to."""
         if self.layout != "rubric":
             return _id_of_conversation(texts)
-        response = (cells[self._at[role]].strip() for role in ("response", "model", "response_id"))
+        response = (as_seen(cells[self._at[role]]) for role in ("response", "model", "response_id"))
         name = f"i{digest(_id_of_conversation(texts), *response)[:12]}"
         if self._row_is_item:
             self._repeats[name] += 1
@@ -126,21 +128,24 @@ class LabelTables:
         text, model = cells[self._at["response"]], cells[self._at["model"]].strip() or None
         name = _id(cells, self._at["response_id"], "response id")
         if self.layout == "rubric":
-            if item.responses and text.strip() not in ("", next(iter(item.responses.values())).text.strip()):
+            if item.responses and as_seen(text) not in ("", as_seen(next(iter(item.responses.values())).text)):
                 raise InputError(f"the id {item.id!r:.60} is already used at {item.place}. Give each row its own id")
             name = name or "r0"
-        return item.response(name or _id_of_response(text.strip(), model), text, model, place)
+        return item.response(name or _id_of_response(text, model), text, model, place)
 
     def _constraint(self, item: Item, cells: list[str], column_name: str) -> int:
         at = self._at
         text = column_name or self._options.rubric or cells[at["constraint"]].strip()
-        name = _id(cells, at["constraint_id"], "constraint id") or text
+        name = _id(cells, at["constraint_id"], "constraint id") or column_name or _wording(text)
         if (known := item.constraints.get(name)) and text in ("", known[1].text):
             return known[0]
         if not text:
             raise InputError("the constraint is empty. Fill it in, or delete the row")
         about = cells[at["categories"]], cells[at["composition"]], cells[at["proposed_by"]]
         return item.constraint(name, _constraint(text, *about))
+
+    def _annotator(self, cell: str) -> str:
+        return self._annotators.setdefault(_wording(cell), cell.strip()) if cell else ""
 
     def _twice(self, earlier: Place, annotator: str) -> InputError:
         if annotator:
@@ -159,10 +164,29 @@ class LabelTables:
             log.warning("%s differs between the rows of one instruction, so it is not kept as a tag.", tag)
             for item in self.items:
                 item.tags.pop(tag, None)
+        if self.layout != "rubric":
+            self._warn_of_typing_errors()
         if repeats := self._repeats.total() - len(self._repeats):
             log.warning("Rows that repeat an earlier input and output, each kept as an instruction: %d.", repeats)
         if empty := [each.place for item in self.items for each in item.responses.values() if not each.text.strip()]:
             log.warning("Empty responses, kept as empty texts: %d, the first at %s.", len(empty), empty[0])
+
+    def _warn_of_typing_errors(self) -> None:
+        """A mistyped id splits an instruction in two, and a mistyped constraint leaves gaps."""
+        first: dict[Turns, Item] = {}
+        if twins := [item for item in self.items if first.setdefault(item.turns, item) is not item]:
+            log.warning(
+                "Instructions that repeat another's prompt, kept apart by their ids: %d, the first at %s.",
+                len(twins),
+                twins[0].place,
+            )
+        if gaps := [item for item in self.items if not item.has_every_row()]:
+            log.warning(
+                "Instructions in which a response has no row for a constraint, whose label is null: "
+                "%d, the first at %s.",
+                len(gaps),
+                gaps[0].place,
+            )
 
 
 def _two_prompts(name: str, item: Item, other_cure: str = "") -> InputError:
@@ -186,14 +210,19 @@ def _label(cell: str, column: str) -> bool | None:
     return label
 
 
+def _turns(texts: tuple[str, ...]) -> Turns:
+    messages, prompt, system, *sources = texts
+    return conversation(messages, prompt, system, sources)
+
+
 @lru_cache(maxsize=256)
 def _id_of_conversation(texts: tuple[str, ...]) -> str:
-    return f"i{digest(conversation(*texts[:3], texts[3:]))[:12]}"
+    return f"i{digest([(role, as_seen(text)) for role, text in _turns(texts)])[:12]}"
 
 
 @lru_cache(maxsize=256)
 def _id_of_response(text: str, model: str | None) -> str:
-    return f"r{digest(text, model)[:12]}"
+    return f"r{digest(as_seen(text), model)[:12]}"
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,6 @@
 """Labels as they are collected from rows, before any conflict between annotators is settled."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,16 @@ from ifreward.records.benchmark import MAX_RESPONSES, Constraint, Instruction, L
 
 Cell = tuple[int, int]
 """The positions of a response and of a constraint."""
+
+
+def as_seen(text: str) -> str:
+    """Texts that look the same in a spreadsheet are the same text."""
+    return unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
+
+
+def wording(text: str) -> str:
+    """What makes a name or a constraint the same when it is typed again."""
+    return " ".join(as_seen(text).casefold().split())
 
 
 class Place(NamedTuple):
@@ -51,7 +62,10 @@ class Item:
             if len(self.responses) == MAX_RESPONSES:
                 raise InputError(f"an instruction can have {MAX_RESPONSES:,} responses. Split this one")
             known = self.responses[name] = Output(len(self.responses), text, model, place)
-        elif (text != known.text and text.strip() not in ("", known.text.strip())) or model not in (None, known.model):
+        elif (text != known.text and as_seen(text) not in ("", as_seen(known.text))) or model not in (
+            None,
+            known.model,
+        ):
             raise InputError(
                 f"the id {name!r:.60} belongs to another response at {known.place}. Give each response its own id"
             )
@@ -59,9 +73,12 @@ class Item:
 
     def constraint(self, name: str, constraint: Constraint) -> int:
         at, known = self.constraints.setdefault(name, (len(self.constraints), constraint))
-        if known.text != constraint.text:
+        if known.text != constraint.text and wording(known.text) != wording(constraint.text):
             raise InputError(f"the id {name!r:.60} belongs to the constraint {known.text!r:.60}. Give each its own id")
         return at
+
+    def has_every_row(self) -> bool:
+        return len({key[:2] for key in self.votes}) == len(self.responses) * len(self.constraints)
 
     def drop_blank_constraints(self) -> int:
         """Where instructions share columns, one that is blank for all responses belongs to other instructions."""

@@ -1,0 +1,63 @@
+import pytest
+
+
+def said(*turns):
+    return [{"role": role, "content": content} for role, content in turns]
+
+
+ASK, GOOD, BAD = said(("user", "Grass is")), said(("assistant", "green.")), said(("assistant", "grey."))
+
+
+def preferences(instruction):
+    texts = {response["id"]: response["text"] for response in instruction["responses"]}
+    return [(texts[better], texts[worse]) for better, worse in instruction["preferences"]]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"prompt": "Grass is", "chosen": "green.", "rejected": "grey."},
+        {"chosen": "Grass is green.", "rejected": "Grass is grey."},
+        {"prompt": ASK, "chosen": GOOD, "rejected": BAD},
+        {"chosen": ASK + GOOD, "rejected": ASK + BAD},
+        {"prompt": "Grass is", "chosen": ASK + GOOD, "rejected": ASK + BAD, "messages": ASK + GOOD},
+        {"prompt": "Grass is", "chosen": ["green."], "rejected": ["grey."]},
+        {"chosen": "\n\nHuman: Grass is\n\nAssistant: green.", "rejected": "\n\nHuman: Grass is\n\nAssistant: grey."},
+    ],
+)
+@pytest.mark.parametrize("name", ["p.jsonl", "p.csv"])
+def test_each_way_to_write_a_pair(write, imported, row, name):
+    _, [instruction] = imported(write(name, [row] if name == "p.jsonl" else [list(row), list(row.values())]))
+    assert (instruction["messages"], preferences(instruction)) == (ASK, [("green.", "grey.")])
+    assert "labelled_by" not in instruction
+
+
+def test_rewardbench_keeps_subsets_and_lists(write, imported, refused):
+    rows = [{"id": 1, "subset": name, "prompt": "p", "chosen": ["a", "b"], "rejected": ["c", "d"]} for name in "XY"]
+    counts, (x, y) = imported(write("p.jsonl", rows))
+    assert preferences(x) == [("a", "c"), ("a", "d"), ("b", "c"), ("b", "d")]
+    assert (x["id"], y["tags"], counts["edges"]) == ("X/1", {"subset": "Y"}, 8)
+    assert "line 3: the id '1' is already used at p.jsonl, line 1" in refused(write("p.jsonl", rows * 2))
+
+
+def test_a_response_that_is_a_json_list_stays_one_response(write, imported):
+    _, [instruction] = imported(write("p.jsonl", [{"prompt": "p", "chosen": '["a", "b"]', "rejected": '["c"]'}]))
+    assert preferences(instruction) == [('["a", "b"]', '["c"]')]
+
+
+def test_neither_place_nor_id_gives_the_answer_away(write, imported):
+    def import_with(chosen, rejected):
+        return imported(write("p.jsonl", [{"prompt": f"p{at}", chosen: "x", rejected: "y"} for at in range(200)]))[1]
+
+    plain, swapped = import_with("chosen", "rejected"), import_with("rejected", "chosen")
+    assert [(each["id"], each["responses"]) for each in plain] == [(each["id"], each["responses"]) for each in swapped]
+    assert 70 < sum(each["responses"][0]["text"] == "x" for each in plain) < 130
+
+
+def test_rows_with_no_comparison_are_counted(write, imported):
+    sides = [(ASK + GOOD, ASK + BAD), (ASK + GOOD, ASK + GOOD), (ASK + GOOD, None), (ASK + GOOD, ASK + BAD + ASK + BAD)]
+    counts, _ = imported(write("p.jsonl", [{"chosen": one, "rejected": other} for one, other in sides]))
+    assert counts["instructions"] == 1
+    assert counts["left_out"] == dict.fromkeys(
+        ["identical_pairs", "pairs_with_an_empty_side", "pairs_that_differ_before_the_response"], 1
+    )
