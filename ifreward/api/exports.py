@@ -9,7 +9,7 @@ from ifreward.files import write_text
 from ifreward.records.manifest import Manifest
 from ifreward.records.report import Estimate, Report
 from ifreward.reports.review_sheet import review_csv
-from ifreward.reports.tables import EXPORTS, report_tables
+from ifreward.reports.tables import EXPORTS
 from ifreward.reports.words import public_spec
 from ifreward.runs.folder import RunFolder
 from ifreward.scoring.baselines import baseline_taus
@@ -42,7 +42,7 @@ class Exports:
     def tables(self, path: Path) -> None:
         if path.suffix.lower() not in EXPORTS:
             raise InputError(f"The name {path} has to end in {', '.join(EXPORTS)}, which chooses the format.")
-        self._write(path, EXPORTS[path.suffix.lower()](report_tables(self._report)))
+        self._write(path, EXPORTS[path.suffix.lower()](self._report, public_spec(self._manifest)))
 
     def _write(self, path: Path, text: str) -> None:
         if path.resolve().parent == self._folder.path.resolve() and path.suffix in _RUN_FILES:

@@ -1,6 +1,7 @@
 """Making, writing and reading an entry."""
 
 import json
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from ifreward.scoring.reading import Judged
 from ifreward.seeding import digest
 
 MAX_ENTRY_BYTES = 32 * 1024**2
-_PLAIN_WORDS = re.compile(r"[A-Za-z][\w -]{0,39}|/(classify|pooling)")
+_PLAIN_WORDS = re.compile(r"[A-Za-z]{1,16}([_ -][A-Za-z]{1,16}){0,3}\d{0,2}|/(classify|pooling)")
+_SETTING_NAME = re.compile(r"[\w-]{1,40}")
 _VERSIONS = ("checkpoint contents", "function source", "file contents", "revision")
 
 
@@ -67,7 +69,7 @@ def add_entry(board: Path, manifest: Manifest, report: Report, judged: Judged, n
 
 
 def _public_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """Numbers, switches and plain words. Any other text could be an address, a path or a part of a prompt."""
+    """Numbers, switches and plain words. Any other text could be a key, an address, a path or a part of a prompt."""
 
     def public(value: Any) -> Any:
         if isinstance(value, dict):
@@ -76,7 +78,7 @@ def _public_settings(settings: dict[str, Any]) -> dict[str, Any]:
             return list(map(public, value))
         return value if not isinstance(value, str) or _PLAIN_WORDS.fullmatch(value) else "(withheld)"
 
-    return {name: public(value) for name, value in settings.items()}
+    return {name: public(value) for name, value in settings.items() if _SETTING_NAME.fullmatch(name)}
 
 
 def checksum(fields: dict[str, Any]) -> str:
@@ -96,12 +98,17 @@ def _laid_out(fields: dict[str, Any]) -> str:
     return f'{{\n{lines(head, " ")},\n "verdicts":{{\n{lines(fields["verdicts"], "  ")}\n }}\n}}\n'
 
 
+def _finite(text: str) -> float:
+    """NaN would pass any comparison with a recomputed figure."""
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text:.20} is not a finite number")
+    return number
+
+
 def read_entry(path: Path) -> tuple[Entry, str]:
     """The entry, and the checksum that its contents have."""
-    if path.stat().st_size > MAX_ENTRY_BYTES:
-        raise InputError(f"{path} is larger than the limit of 32 MiB.")
     try:
-        fields = json.loads(read_text(path))
+        fields = json.loads(read_text(path, MAX_ENTRY_BYTES), parse_float=_finite, parse_constant=_finite)
         if isinstance(fields, dict) and isinstance(version := fields.get("format_version"), int):
             if version > ENTRY_FORMAT_VERSION:
                 raise InputError(f"{path} has format version {version}, which needs a newer ifreward.")

@@ -45,6 +45,7 @@ def as_csv(groups: Sequence[Group], quoted: Sequence[QuotedTable]) -> str:
         "coverage",
         "cost_per_1000_responses",
         *(m + end for m in _METRICS for end in ("", "_low", "_high")),
+        "benchmark_sha256",
     )
     rows = [_measured(row) for group in groups for row in group.rows]
     rows += [
@@ -61,6 +62,7 @@ def _measured(row: Row) -> dict[str, str | float | None]:
         **{"origin": "measured", "benchmark": report.benchmark.name, "policy": report.policy, "graph": report.graph},
         **{"rank": row.rank, "name": row.name, "protocol": report.judge.protocol, "note": row.unranked},
         **{"coverage": report.coverage.rate, "cost_per_1000_responses": report.usage.cost_per_1000_responses},
+        "benchmark_sha256": report.benchmark.sha256,
     }
     for name, each in report.overall.items():
         fields |= {name: each.value, f"{name}_low": each.low, f"{name}_high": each.high}

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ifreward.files import read_bytes, write_text
 from ifreward.leaderboard import listings
-from ifreward.leaderboard.standings import Group, read_quoted, standings
+from ifreward.leaderboard.standings import Group, Row, read_quoted, standings
 from ifreward.leaderboard.verify import Verified
 from ifreward.reports.html.charts import cost_chart, interval_chart
 from ifreward.reports.html.page import render_page
@@ -17,7 +16,6 @@ from ifreward.reports.words import slice_value, title
 
 _SPACE_CARD = "---\ntitle: Instruction-following judges\nsdk: static\napp_file: index.html\n---\n"
 _OURS = b'<meta name="generator" content="ifreward">'
-_MOST_COLUMNS = 24
 
 
 def build_site(board: Path, entries: Sequence[Verified], out: Path) -> list[Group]:
@@ -28,7 +26,7 @@ def build_site(board: Path, entries: Sequence[Verified], out: Path) -> list[Grou
         "leaderboard.md": listings.as_markdown(groups, quoted),
     }
     pages = {
-        f"entries/{row.id}.html": report_page(row.report, {}, None, name=row.name, back="../index.html")
+        f"entries/{row.id}.html": report_page(row.report, {}, None, row.name, row.entry)
         for group in groups
         for row in group.rows
     }
@@ -50,9 +48,19 @@ def build_site(board: Path, entries: Sequence[Verified], out: Path) -> list[Grou
     return groups
 
 
+def _by_label(rows: Sequence[Row]) -> dict[str, Row]:
+    """Entries may share a name, and each needs its own place in a chart."""
+    uses, labelled = Counter(row.name for row in rows), {}
+    for row in rows:
+        label = row.name + f" ({row.report.judge.protocol})" * (uses[row.name] > 1)
+        while label in labelled:
+            label += "'"
+        labelled[label] = row
+    return labelled
+
+
 def _view(group: Group) -> dict[str, Any]:
-    uses = Counter(row.name for row in group.rows)
-    rows = {row.name + f" ({row.report.judge.protocol})" * (uses[row.name] > 1): row for row in group.rows}
+    rows = _by_label(group.rows)
     scores = {label: row.report.overall[group.metric] for label, row in rows.items()}
     costs = {
         label: (cost, scores[label])
@@ -63,13 +71,13 @@ def _view(group: Group) -> dict[str, Any]:
     for row in group.rows:
         for name, values in row.report.slices.items():
             metric = "mcc" if name in ("category", "composition") else group.metric
-            labels = {value: slice_value(name, value) for value in islice(values, _MOST_COLUMNS)}
+            labels = {value: slice_value(name, value) for value in values}
             slices.setdefault(name, (metric, {}))[1].update(labels)
     unranked = [label for label, row in rows.items() if row.unranked]
     return {
         "metrics": listings.shown_metrics(group),
         "slices": slices,
         "intervals": interval_chart(title(group.metric), {"": scores}, faint=unranked),
-        "costs": costs and cost_chart(title(group.metric), costs),
-        "unpriced": [label for label in rows if label not in costs],
+        "costs": costs and cost_chart(title(group.metric), costs, faint=unranked),
+        "unpriced": [label for label, row in rows.items() if row.report.usage.cost_per_1000_responses is None],
     }

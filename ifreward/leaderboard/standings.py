@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -14,7 +14,7 @@ from ifreward.errors import InputError, first_problem
 from ifreward.files import read_text
 from ifreward.leaderboard.verify import Verified
 from ifreward.metrics import paired
-from ifreward.records.leaderboard import Quoted, QuotedTable
+from ifreward.records.leaderboard import Entry, Quoted, QuotedTable
 from ifreward.records.report import Report, ScoredBenchmark
 
 LEAST_COVERAGE = 0.95
@@ -23,10 +23,14 @@ LEAST_COVERAGE = 0.95
 @dataclass(frozen=True)
 class Row:
     id: str
-    name: str
+    entry: Entry
     report: Report
     rank: int | None
     unranked: str | None
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,15 @@ def standings(entries: Sequence[Verified]) -> list[Group]:
         groups[
             -report.benchmark.total_instructions, report.benchmark.sha256, report.policy, report.graph, metric
         ].append(each)
-    return [_group(members, key[-1]) for key, members in sorted(groups.items())]
+    versions = {each.benchmark.sha256: each.benchmark.name for each in entries}
+    namesakes = Counter(versions.values())
+    return [
+        _group(members, key[-1], show_digest=namesakes[members[0].benchmark.name] > 1)
+        for key, members in sorted(groups.items())
+    ]
 
 
-def _group(members: Sequence[Verified], metric: str) -> Group:
+def _group(members: Sequence[Verified], metric: str, *, show_digest: bool) -> Group:
     reasons = {each.path: _why_unranked(each.report, metric) for each in members}
     ranked = [each for each in members if not reasons[each.path]]
     pairs = list(combinations(ranked, 2))
@@ -58,12 +67,13 @@ def _group(members: Sequence[Verified], metric: str) -> Group:
         if p is not None and p < paired.ALPHA:
             ranks[(b if gap.value > 0 else a).path] += 1
     rows = [
-        Row(_page_name(each.path), each.entry.name, each.report, ranks.get(each.path), reasons[each.path])
+        Row(_page_name(each.path), each.entry, each.report, ranks.get(each.path), reasons[each.path])
         for each in members
     ]
     rows.sort(key=lambda row: (row.rank or math.inf, -(row.report.overall[metric].value or 0), row.name))
     first = members[0].report
-    title = f"{first.benchmark.name}, {first.policy} policy{', Pareto graph' * (first.graph == 'pareto')}"
+    name = first.benchmark.name + f" ({first.benchmark.sha256[:8]})" * show_digest
+    title = f"{name}, {first.policy} policy{', Pareto graph' * (first.graph == 'pareto')}"
     return Group(title, first.benchmark, metric, rows)
 
 

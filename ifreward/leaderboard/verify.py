@@ -17,6 +17,7 @@ from ifreward.records.benchmark import Benchmark, Instruction
 from ifreward.records.leaderboard import Entry
 from ifreward.records.report import Report, ScoredBenchmark
 from ifreward.records.verdicts import Verdicts
+from ifreward.reports.words import counted
 from ifreward.scoring.figures import Figures, Name, as_estimate, bootstrap_of, nested
 from ifreward.scoring.reading import Judged
 
@@ -40,6 +41,8 @@ def verify_board(board: Path, benchmark_files: Sequence[str]) -> tuple[list[Veri
     """The entries that hold, and what is wrong with each of the others."""
     if not board.is_dir():
         raise InputError(f"There is no board at {board}. Name it with --board, or start one with `leaderboard add`.")
+    if not entry_files(board) and {path.name for path in board.glob("*.json")} - {"leaderboard.json"}:
+        raise InputError(f"{board} is not a board. Name the folder that holds entries/ with --board.")
     benchmarks = _Benchmarks(benchmark_files)
     verified, problems = [], {}
     for path in entry_files(board):
@@ -94,6 +97,8 @@ def _recompute(path: Path, entry: Entry, benchmark: Benchmark) -> Verified:
                 f"the verdicts of instruction {instruction.id} do not fit it, or its scores do not follow from them"
             )
     _check_coverage(entry, judged)
+    if min(entry.usage.cost_usd or 0, entry.usage.cost_per_1000_responses or 0) < 0:
+        raise _Wrong("it claims a negative cost")
 
     # One seed for all, so that entries on the same instructions are resampled alike and can be paired.
     figures = Figures(judged, entry.graph, bootstrap_of(judged, 0), has_cells)
@@ -103,6 +108,7 @@ def _recompute(path: Path, entry: Entry, benchmark: Benchmark) -> Verified:
         found = tree["overall"][name].value if name in tree["overall"] else None
         if found != claimed.value and (found is None or claimed.value is None or abs(found - claimed.value) > 1e-9):
             raise _Wrong(f"it claims {name} {claimed.value}, and its verdicts give {found}")
+    cut = entry.coverage.truncated
     report = Report(
         policy=entry.policy,
         graph=entry.graph,
@@ -120,7 +126,7 @@ def _recompute(path: Path, entry: Entry, benchmark: Benchmark) -> Verified:
         coverage=entry.coverage,
         usage=entry.usage,
         other_policy=None,
-        warnings=[],
+        warnings=[f"The conversation was cut to fit the model in {counted(cut, 'request')}."] if cut else [],
         **tree,
     )
     return Verified(path, entry, benchmark, report, draws)
@@ -156,3 +162,5 @@ def _check_coverage(entry: Entry, judged: Judged) -> None:
             f"it claims {coverage.read:,} of {coverage.requests:,} requests read, "
             f"and its verdicts allow {requests - unread:,} of {requests:,}"
         )
+    if coverage.read + sum(coverage.failures.values()) != requests:
+        raise _Wrong(f"its read and failed requests do not add up to {requests:,}")

@@ -1,11 +1,13 @@
 """A report's figures as tables, for pages and for export."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from ifreward.records.report import Estimate, Metrics, Report
 from ifreward.reports.markup import csv_text, latex_table, markdown_table, markdown_text
-from ifreward.reports.words import slice_value, title
+from ifreward.reports.words import counted, share, slice_value, title
+
+_INTERVALS = "Brackets hold 95% intervals."
 
 
 @dataclass(frozen=True)
@@ -54,22 +56,38 @@ def report_tables(report: Report) -> list[Table]:
     return [table for table in (*tables, *slice_tables(report)) if table.rows]
 
 
-def _as_markdown(tables: Sequence[Table]) -> str:
-    return "\n".join(f"## {markdown_text(each.caption)}\n\n{markdown_table(*each.as_text())}\n" for each in tables)
+def _about(report: Report, judge: str) -> str:
+    """A table travels without its report, so it says what was measured, and how much of it."""
+    benchmark = report.benchmark
+    part = f"{benchmark.instructions:,} of " * (benchmark.instructions < benchmark.total_instructions)
+    return (
+        f"{judge} on {benchmark.name}, {part}{counted(benchmark.total_instructions, 'instruction')}; "
+        f"{report.judge.protocol} protocol, {report.policy} policy, {report.graph} graph, "
+        f"{share(report.coverage.rate)} coverage."
+    )
 
 
-def _as_latex(tables: Sequence[Table]) -> str:
-    return "\n".join(f"{latex_table(each.caption, *each.as_text())}\n" for each in tables)
+def _as_markdown(report: Report, judge: str) -> str:
+    parts = [markdown_text(f"{_about(report, judge)} {_INTERVALS} {report.benchmark.note or ''}")]
+    for each in report_tables(report):
+        parts += [f"## {markdown_text(each.caption)}", markdown_table(*each.as_text())]
+    return "\n\n".join(parts) + "\n"
 
 
-def _as_csv(tables: Sequence[Table]) -> str:
+def _as_latex(report: Report, judge: str) -> str:
+    about = f"{_about(report, judge)} {_INTERVALS}"
+    return "\n".join(f"{latex_table(f'{each.caption}: {about}', *each.as_text())}\n" for each in report_tables(report))
+
+
+def _as_csv(report: Report, judge: str) -> str:
+    about = _about(report, judge)
     rows = [
-        (table.caption, label, name, each.value, each.low, each.high, each.n)
-        for table in tables
+        (table.caption, label, name, each.value, each.low, each.high, each.n, about)
+        for table in report_tables(report)
         for label, row in table.rows.items()
         for name, each in row.items()
     ]
-    return csv_text([("table", "row", "metric", "value", "low", "high", "n"), *rows])
+    return csv_text([("table", "row", "metric", "value", "low", "high", "n", "run"), *rows])
 
 
-EXPORTS: dict[str, Callable[[Sequence[Table]], str]] = {".md": _as_markdown, ".csv": _as_csv, ".tex": _as_latex}
+EXPORTS: dict[str, Callable[[Report, str], str]] = {".md": _as_markdown, ".csv": _as_csv, ".tex": _as_latex}

@@ -12,7 +12,7 @@ from ifreward.protocols.base import Protocol
 from ifreward.protocols.checklist import Checklist
 from ifreward.protocols.reasoning import without_reasoning
 from ifreward.records.benchmark import Instruction
-from ifreward.records.manifest import Graph
+from ifreward.records.manifest import Graph, Policy
 from ifreward.records.reply import TRANSIENT, Reply
 from ifreward.records.verdicts import Verdicts
 from ifreward.scoring.reading import Judged
@@ -49,8 +49,9 @@ class Disagreement:
     remarks: list[Remark]
 
     def said_about(self, finding: Finding) -> str:
-        if finding.constraint is not None and finding.response in self.reasons:
-            return self.reasons[finding.response][finding.constraint]
+        reasons = self.reasons.get(finding.response)
+        if finding.constraint is not None and reasons and reasons[finding.constraint]:
+            return reasons[finding.constraint]
         about = {finding.response, finding.other} - {None}
         return "\n".join(r.text for r in self.remarks if about <= {*r.responses} or about >= {*r.responses})
 
@@ -69,7 +70,7 @@ def find_disagreements(
         tau = float(edge_tau(counts.astype(float))) if edges else None
         if findings:
             found[instruction.id] = Disagreement(instruction, verdicts, edges, findings, tau, {}, [])
-    _add_what_was_said(found, protocol, replies)
+    _add_what_was_said(found, protocol, replies, judged.policy)
     return sorted(found.values(), key=lambda each: (1 if each.tau is None else each.tau, -len(each.findings)))
 
 
@@ -81,7 +82,9 @@ def _wrong_cells(instruction: Instruction, verdicts: Verdicts) -> Iterator[Findi
                 yield Finding(kind, at, None, constraint)
 
 
-def _add_what_was_said(found: dict[str, Disagreement], protocol: Protocol[Any], replies: Iterable[Reply]) -> None:
+def _add_what_was_said(
+    found: dict[str, Disagreement], protocol: Protocol[Any], replies: Iterable[Reply], policy: Policy
+) -> None:
     """Of repeats, the first speaks for all."""
     remarks: dict[str, dict[Any, Remark | None]] = defaultdict(dict)
     for reply in replies:
@@ -93,11 +96,12 @@ def _add_what_was_said(found: dict[str, Disagreement], protocol: Protocol[Any], 
             continue
         shown = [each.instruction.positions[response] for response in reply.responses]
         size = protocol.size(each.instruction, question)
-        failure, text = protocol.read(reply, size, "strict").failure, ""
+        failure, text = protocol.read(reply, size, policy).failure, ""
         if isinstance(protocol, Checklist) and not reply.failure:
             each.reasons[shown[0]] = protocol.reasons(reply, size)
         if failure:
-            text = f"Not read ({failure.replace('_', ' ')}). {_end_of(reply.text or reply.detail or '')}".strip()
+            which = "" if question.constraint is None else f"Constraint {question.constraint + 1}: "
+            text = f"{which}Not read ({failure.replace('_', ' ')}). {_end_of(reply.text or reply.detail or '')}".strip()
         elif not protocol.needs_constraints and reply.text:
             text = _end_of(without_reasoning(reply.text).strip())
         own[question] = Remark(shown, text) if text else None

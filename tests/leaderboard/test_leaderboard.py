@@ -71,6 +71,10 @@ EDITS = {
     "another policy's name": (lambda e: e.update(policy="lenient"), "is not an entry (policy"),
     "hidden failures": (lie_about_coverage, "its verdicts allow 177 of 180"),
     "a newer format": (lambda e: e.update(format_version=2), "newer ifreward"),
+    "a score of NaN": (lambda e: e["overall"]["mcc"].update(value=float("nan")), "NaN is not a finite number"),
+    "an endless cost": (lambda e: e["usage"].update(cost_usd=float("inf")), "not a finite number"),
+    "a negative cost": (lambda e: e["usage"].update(cost_per_1000_responses=-1), "negative cost"),
+    "uncounted failures": (lambda e: e["coverage"].update(failures={"unreadable": 9}), "do not add up"),
 }
 
 
@@ -157,7 +161,7 @@ def test_the_site_sorts_shows_slices_and_runs_no_script_from_a_name(site, visit,
     for _ in range(2):
         table.get_by_role("button", name="Kendall tau-b").click()
     assert column(table, 2)[0] == "Floor"
-    group.locator("select").select_option("instruction_type")
+    group.locator("select").select_option(label="Instruction type")
     assert "Multi_Turn" in table.inner_text()
     assert group.locator("svg.chart").count() == 2
     assert "disputed" in page.inner_text(".quoted")
@@ -173,3 +177,51 @@ def test_the_projects_own_board_holds_and_its_table_is_current(cli):
         "run: ifreward leaderboard build --out site"
     )
     assert "baseline:oracle" in table
+
+
+def test_a_setting_that_could_be_a_key_or_a_host_is_withheld(cli, serve):
+    extra = {"tenant": "a9f3c27be41d08aa", "node": "gpu-node-17", "routes": {"10.1.2.3": 1}, "dtype": "bfloat16"}
+    where = ("--base-url", serve(lambda call: None).url, "--benchmark", write_benchmark(instructions(3)))
+    cli("eval", "--judge", "server:m", *where, "--param", f"metadata={json.dumps(extra)}", "--out", "run")
+    entry = json.loads(Path(cli("leaderboard", "add", "run", "--json").json["entry"]).read_text())
+    kept = {"tenant": "(withheld)", "node": "(withheld)", "routes": {}, "dtype": "bfloat16"}
+    assert entry["judge"]["settings"]["metadata"] == kept
+
+
+def test_the_folder_of_entries_is_not_taken_for_an_empty_board(cli, add):
+    add("A", noisy(0.2))
+    assert "not a board" in cli("leaderboard", "verify", "--board", "leaderboard/entries", *OWN, code=2).err
+
+
+def test_an_entry_that_cannot_be_opened_fails_by_name(cli, add):
+    add("A", noisy(0.2)).with_name("gone.json").symlink_to("nowhere")
+    assert "gone.json" in cli("leaderboard", "verify", *OWN, code=1).out
+
+
+def test_two_benchmarks_of_one_name_are_told_apart(cli):
+    for folder, count in (("old", 3), ("new", 4)):
+        Path(folder).mkdir()
+        run = ifreward.evaluate("baseline:longest", write_benchmark(instructions(count), f"{folder}/bench.jsonl")).run
+        cli("leaderboard", "add", run)
+    cli("leaderboard", "build", "--out", "site", "--benchmark", "old/bench.jsonl", "--benchmark", "new/bench.jsonl")
+    lines = Path("site/leaderboard.md").read_text("utf-8").splitlines()
+    assert len({line for line in lines if line.startswith("## bench")}) == 2
+    rows = csv.DictReader(Path("site/leaderboard.csv").read_text("utf-8-sig").splitlines())
+    assert len({row["benchmark_sha256"] for row in rows}) == 2
+
+
+def test_namesakes_are_all_plotted_and_a_page_says_what_was_run(cli, add, visit):
+    write_benchmark([row | {"tags": {"": row["id"]}} for row in instructions(30, LABELS)])
+    for name, cost in (("A", 0.02), ("B", 3.0)):
+        path = add(name, "baseline:oracle")
+        entry = json.loads(path.read_text()) | {"name": "Twin"}
+        entry["usage"]["cost_per_1000_responses"], entry["coverage"]["truncated"] = cost, 5
+        path.write_text(json.dumps(entry | {"checksum": checksum(entry)}))
+    cli("leaderboard", "build", "--out", "site", *OWN)
+    page = visit("site/index.html")
+    assert [chart.text_content().count("Twin") for chart in page.locator("svg.chart").all()] == [2, 2]
+    page.locator("select").select_option(index=page.locator("option").count() - 1)
+    assert "the first 24 of 30" in page.locator("table:visible").inner_text()
+    page.get_by_role("link", name="Twin").first.click()
+    assert "cut to fit the model in 5 requests" in page.inner_text("header")
+    assert "baseline:oracle" in page.locator("details").last.text_content()

@@ -159,3 +159,56 @@ def test_an_export_cannot_harm_the_run_or_guess_a_format(cli):
     cli("eval", "--judge", "baseline:longest", "--out", "run")
     assert "part of the run" in cli("report", "run", "--html", "run/replies.jsonl", code=2).err
     assert ".md, .csv, .tex" in cli("report", "run", "--tables", "tables.doc", code=2).err
+
+
+def test_an_unread_cell_has_its_cause_in_the_sheet(report):
+    rows = csv.DictReader(io.StringIO(Path("review.csv").read_bytes().decode("utf-8-sig"), newline=""))
+    said = {row["judge_said"][:31] for row in rows if row["kind"] == "unread" and row["constraint"]}
+    assert said == {"Not read (unreadable). No idea."}
+
+
+def test_a_reply_that_the_paper_policy_reads_is_not_called_unread(cli, serve):
+    server = serve(lambda call: "[[B]]" if call.number % 2 else "<think>[[B]]")
+    where = ("--base-url", server.url, "--benchmark", write_benchmark(instructions(12)), "--out", "run")
+    cli("eval", "--judge", "server:m", "--protocol", "pairwise", *where)
+    manifest = json.loads(Path("run/manifest.json").read_text("utf-8"))
+    manifest["judge"]["reply_format"] = "paper"  # As with --prompt paper, which would need a download.
+    Path("run/manifest.json").write_text(json.dumps(manifest))
+    for policy in ("strict", "paper"):
+        cli("report", "run", "--policy", policy, "--disagreements", "review.csv")
+        assert ("Not read" in Path("review.csv").read_text("utf-8")) == (policy == "strict")
+
+
+def test_exported_tables_say_what_was_measured(cli):
+    cli("eval", "--judge", "baseline:longest", "--limit", "12", "--out", "run")
+    names = ("tables.md", "tables.csv", "tables.tex")
+    cli("report", "run", "--policy", "paper", *(f"--tables={name}" for name in names))
+    for name in names:
+        assert "baseline:longest on starter, 12 of 48 instructions; score protocol, paper" in Path(name).read_text(
+            "utf-8"
+        )
+
+
+@pytest.mark.parametrize("policy", ["strict", "paper"])
+def test_a_run_with_nothing_to_compare_claims_no_agreement(cli, visit, policy):
+    ifreward.evaluate("baseline:longest", write_benchmark(instructions(3, ((1, 0), (0, 1)))), out="edgeless")
+    ifreward.evaluate("baseline:oracle", "bench.jsonl", out="empty")
+    Path("empty/replies.jsonl").write_text("")
+    for run in ("edgeless", "empty"):
+        cli("report", run, "--policy", policy, "--html", "report.html")
+        page = visit("report.html")
+        assert "Nothing could be compared" in page.inner_text("main")
+        assert all(page.locator(link.get_attribute("href")).count() for link in page.locator("nav a").all())
+
+
+def test_close_scores_look_different_and_charts_give_their_counts(visit):
+    rows = [row | {"type": f"Kind {at:02}"} for at, row in enumerate(instructions(25))]
+    report = ifreward.evaluate(
+        lambda messages, response: 0.999991 if "/r0" in response else 0.999992, write_benchmark(rows)
+    )
+    ifreward.load_run(report.run).export(html="report.html")
+    page = visit("report.html")
+    assert "Kind 00 (1)" in page.locator("figure", has_text="the first 24 of 25").text_content()
+    page.locator("#cases > details > summary").first.click()
+    page.locator("svg.graph").wait_for()
+    assert page.locator(".response summary .muted").all_inner_texts() == ["score 0.999991", "score 0.999992"]

@@ -61,14 +61,19 @@ def _label(text: str, width: int = 22) -> str:
     return "\n".join(textwrap.wrap(printable(text), width, max_lines=3, placeholder="…"))
 
 
+def _count(series: Series, label: str) -> int:
+    return max(each[label].n for each in series.values())
+
+
 def _legend(axes: Any, series: Series) -> None:
     if len(series) > 1:
         axes.figure.legend(loc="outside upper right", ncols=len(series), handletextpad=0.2, borderpad=0)
 
 
-def interval_chart(axis: str, series: Series, *, faint: Collection[str] = (), ends: Sequence[float] = (0, 1)) -> Markup:
-    """A dot and its interval for each label. The axis reaches at least to `ends`."""
+def interval_chart(axis: str, series: Series, *, faint: Collection[str] = (), counts: bool = False) -> Markup:
+    """A dot and its interval for each label. `counts` adds the number of instructions behind each."""
     labels = list(dict.fromkeys(label for each in series.values() for label in each))
+    ticks = [_label(label) + f" ({_count(series, label):,})" * counts for label in labels]
 
     def draw(axes: Any) -> None:
         for number, ((name, estimates), mark) in enumerate(zip(series.items(), _MARKS, strict=False)):
@@ -80,20 +85,21 @@ def interval_chart(axis: str, series: Series, *, faint: Collection[str] = (), en
                     axes.plot([each.low, each.high], [y, y], color=colour, linewidth=2, alpha=0.55)
                 if each.value is not None:
                     axes.plot(each.value, y, **mark | {"color": colour})
-        axes.update_datalim([(end, 0) for end in ends])
+        axes.update_datalim([(0, 0), (1, 0)])
         axes.axvline(0, color=_MUTED, linewidth=0.8)
-        axes.set_yticks(range(len(labels)), [_label(label) for label in labels])
+        axes.set_yticks(range(len(labels)), ticks)
         axes.set(ylim=(len(labels) - 0.4, -0.6), xlabel=axis)
         axes.grid(visible=False, axis="y")
         axes.locator_params(axis="x", nbins=5)
         _legend(axes, series)
 
-    row = max(0.29, 0.16 * max(_label(label).count("\n") + 1.2 for label in labels))
+    row = max(0.29, 0.16 * max(tick.count("\n") + 1.2 for tick in ticks))
     return _chart(f"{axis}: {', '.join(labels)}", 0.65 + 0.2 * (len(series) > 1) + row * len(labels), draw)
 
 
-def line_chart(axis: str, across: str, series: Series, *, ends: Sequence[float] = ()) -> Markup:
+def line_chart(axis: str, across: str, series: Series, *, ends: Sequence[float] = (), counts: bool = False) -> Markup:
     labels = list(next(iter(series.values())))
+    ticks = [_label(label) + f"\n({_count(series, label):,})" * counts for label in labels]
 
     def draw(axes: Any) -> None:
         for (name, estimates), mark in zip(series.items(), _MARKS, strict=False):
@@ -104,7 +110,7 @@ def line_chart(axis: str, across: str, series: Series, *, ends: Sequence[float] 
                     axes.plot([at, at], [each.low, each.high], color=mark["color"], linewidth=2, alpha=0.45)
         axes.update_datalim([(0, end) for end in ends])
         axes.autoscale_view()
-        axes.set_xticks(range(len(labels)), [_label(label) for label in labels])
+        axes.set_xticks(range(len(labels)), ticks)
         axes.set(xlabel=across, ylabel=axis, xlim=(-0.4, len(labels) - 0.6))
         axes.grid(visible=False, axis="x")
         _legend(axes, series)
@@ -112,23 +118,27 @@ def line_chart(axis: str, across: str, series: Series, *, ends: Sequence[float] 
     return _chart(f"{axis} by {across}", 2.5, draw)
 
 
-def cost_chart(axis: str, points: Mapping[str, tuple[float, Estimate]]) -> Markup:
+def cost_chart(axis: str, points: Mapping[str, tuple[float, Estimate]], *, faint: Collection[str] = ()) -> Markup:
     """Dollars per 1,000 responses against quality. The cost axis is logarithmic above the cheapest paid judge."""
+    by_quality = sorted(points.items(), key=lambda item: item[1][1].value or 0)
 
     def draw(axes: Any) -> None:
         paid = [cost for cost, _ in points.values() if cost > 0] or [1]
-        axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(min(paid))), linscale=0.5)
-        axes.set(xlim=(-min(paid) / 10, max(paid) * 12), xlabel="US dollars per 1,000 responses", ylabel=axis)
+        decade = 10 ** math.floor(math.log10(min(paid)))
+        axes.set_xscale("symlog", linthresh=decade, linscale=max(0.8, math.log10(max(paid) / decade) / 2.5))
+        axes.minorticks_off()
+        axes.set(xlim=(-decade / 4, max(paid) * 2), xlabel="US dollars per 1,000 responses", ylabel=axis)
         axes.xaxis.set_major_formatter("${x:g}")
-        for cost, each in points.values():
-            axes.plot(cost, each.value, **_MARKS[0])
+        axes.xaxis.get_major_locator().set_params(numticks=4)
+        # Names stand in a column beside the plot, each on a line to its dot, so that none covers another.
+        for at, (name, (cost, each)) in enumerate(by_quality):
+            colour = _MUTED if name in faint else _FIRST
+            axes.plot(cost, each.value, marker="o", color=colour)
             if each.low is not None:
-                axes.plot([cost, cost], [each.low, each.high], color=_FIRST, linewidth=2, alpha=0.3)
-        low, high = axes.get_ylim()
-        floor: dict[int, float] = {}  # Per column of labels, so that none is written over another.
-        for name, (cost, each) in sorted(points.items(), key=lambda item: item[1][1].value or 0):
-            column = round(math.log10(cost) / 1.5) if cost else -99
-            floor[column] = y = max(each.value or 0, floor.get(column, -math.inf) + (high - low) / 16)
-            axes.annotate(_label(name, 40), (cost, y), xytext=(7, 0), textcoords="offset points", va="center", size=8.5)
+                axes.plot([cost, cost], [each.low, each.high], color=colour, linewidth=2, alpha=0.3)
+            line = {"arrowstyle": "-", "color": _MUTED, "linewidth": 0.5, "alpha": 0.6, "relpos": (0, 0.5)}
+            beside = {"xytext": (1.08, (at + 0.5) / len(points)), "textcoords": "axes fraction"}
+            axes.annotate(_label(name, 18), (cost, each.value), **beside, arrowprops=line, va="center", size=8.5)
 
-    return _chart(f"{axis} against cost", 3.2, draw)
+    row = 0.14 * max(_label(name, 18).count("\n") + 1.3 for name in points)
+    return _chart(f"{axis} against cost", max(3, 0.7 + row * len(points)), draw)

@@ -7,12 +7,13 @@ from typing import Any
 from markupsafe import Markup
 
 from ifreward import graphs
+from ifreward.records.leaderboard import Entry
 from ifreward.records.manifest import Graph
 from ifreward.records.report import Estimate, Report
 from ifreward.reports.html.charts import Series, interval_chart, line_chart
 from ifreward.reports.html.page import render_page
 from ifreward.reports.review_sheet import COLUMNS, constraint_texts
-from ifreward.reports.tables import EXPORTS, report_tables, slice_tables
+from ifreward.reports.tables import EXPORTS, slice_tables
 from ifreward.reports.words import slice_value, title
 from ifreward.scoring.disagreements import Disagreement
 
@@ -24,15 +25,14 @@ def report_page(
     references: Mapping[str, Estimate],
     disagreements: Sequence[Disagreement] | None,
     name: str,
-    back: str | None = None,
+    entry: Entry | None = None,
 ) -> str:
     """`references` are tau-b values to show beside the judge's. A leaderboard entry has no disagreements."""
     metric = "kendall_tau_b" if "kendall_tau_b" in report.overall else "mcc"
     beside = {"This judge": report.overall[metric]} | (dict(references) if metric == "kendall_tau_b" else {})
     flips = {title(key): each["flip_rate"] for key, each in report.audit.probes.items()} if report.audit else {}
-    tables = report_tables(report)
     data = {
-        "exports": {suffix: export(tables) for suffix, export in EXPORTS.items()},
+        "exports": {suffix: export(report, name) for suffix, export in EXPORTS.items()},
         "columns": COLUMNS,
         "cases": [_case(each, report.graph) for each in disagreements or ()],
     }
@@ -41,7 +41,7 @@ def report_page(
         ["tables.js", "graph.js", "disagreements.js"] if disagreements else ["tables.js"],
         report=report,
         name=name,
-        back=back,
+        entry=entry,
         metric=metric,
         references=references,
         headline_chart=interval_chart(title(metric), {"": beside}, faint=references),
@@ -50,6 +50,8 @@ def report_page(
         audit_chart=flips and interval_chart("Flip rate (lower is better)", {"": flips}, faint=[title("repeat")]),
         tables=slice_tables(report),
         disagreements=disagreements,
+        compared=any(each.n for each in report.overall.values())
+        and (report.benchmark.edges or "mcc" in report.overall),
         data=data,
     )
 
@@ -59,14 +61,18 @@ def _slice_charts(report: Report, metric: str) -> Iterator[tuple[str, Markup]]:
         values = dict(islice(report.slices[name].items(), _MOST_LABELS))
         return {title(m): {slice_value(name, value): each[m] for value, each in values.items()} for m in metrics}
 
-    for name in ("category", "composition"):
-        if name in report.slices:
-            yield f"By constraint {name}", interval_chart("Higher is better", series(name, "negative_f1", "mcc"))
-    if "instruction_type" in report.slices:
-        yield "By instruction type", interval_chart(title(metric), series("instruction_type", metric))
+    for name, caption, axis, metrics in (
+        ("category", "By constraint category", "Higher is better", ("negative_f1", "mcc")),
+        ("composition", "By constraint composition", "Higher is better", ("negative_f1", "mcc")),
+        ("instruction_type", "By instruction type", title(metric), (metric,)),
+    ):
+        if count := len(report.slices.get(name, ())):
+            cut = f": the first {_MOST_LABELS} of {count:,}" * (count > _MOST_LABELS)
+            yield caption + cut, interval_chart(axis, series(name, *metrics), counts=True)
     for name, across in (("turns", "User turns"), ("constraint_count", "Constraints")):
         if len(report.slices.get(name, ())) > 1:
-            yield f"By number of {across.lower()}", line_chart(title(metric), across, series(name, metric), ends=(0, 1))
+            chart = line_chart(title(metric), across, series(name, metric), ends=(0, 1), counts=True)
+            yield f"By number of {across.lower()}", chart
 
 
 def _curve(report: Report) -> Markup | None:

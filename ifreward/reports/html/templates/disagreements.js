@@ -25,7 +25,7 @@ function categoriesOf(item, [, response, other, constraint]) {
 
 function saidAbout(item, [, response, other, constraint]) {
   const reasons = item.responses[response].reasons;
-  if (constraint !== null && reasons) return reasons[constraint];
+  if (constraint !== null && reasons?.[constraint]) return reasons[constraint];
   const about = [response, other].filter((at) => at !== null);
   const within = (some, all) => some.every((at) => all.includes(at));
   return item.remarks.filter(([shown]) => within(about, shown) || within(shown, about)).map(([, text]) => text).join("\n");
@@ -66,7 +66,7 @@ function constraintTable(item, response) {
 
 function responseView(item, findings, response, at) {
   const own = findings.filter(([, one, other]) => one === at || other === at);
-  const facts = [response.model, `score ${shortScore(response.score)}`.replace("score no", "no")].filter(Boolean).join(" · ");
+  const facts = [response.model, `score ${shortScore(response.score, item.responses)}`.replace("score no", "no")].filter(Boolean).join(" · ");
   const summary = element("summary", "", element("span", "", `Response ${response.id}`), element("span", "muted small", facts), ...badges(own));
   const remarks = item.remarks.filter(([shown]) => shown.length === 1 && shown[0] === at);
   const said = remarks.flatMap(([, text]) => [element("p", "eyebrow", "The judge"), element("pre", "", text)]);
@@ -80,7 +80,7 @@ function caseBody(item, findings) {
   const key = [["right", "— right"], ["reversed", "━ reversed"], ["tied", "╍ tied"], ["unread", "┅ unread"]];
   const legend = element("p", "small muted", "Arrows go from better to worse by the labels; boxes show the judge's scores.", element("br"));
   legend.append(...key.flatMap(([kind, text]) => [element("span", kind, text.replace(" ", "\u00a0")), " "]));
-  const graph = item.edges.length > 0 && element("div", "", element("h3", "", "Preference graph"), drawGraph(item), legend);
+  const graph = item.edges.length > 0 && element("div", "", element("h3", "", "Preference graph"), element("div", "scroll", drawGraph(item)), legend);
   const disputed = (shown) => findings.some(([, one, other]) => shown.includes(one) && shown.includes(other));
   const comparisons = item.remarks.filter(([shown]) => shown.length > 1 && disputed(shown)).flatMap(([shown, text]) => {
     const letters = shown.map((at, place) => `${String.fromCharCode(65 + place)} = ${item.responses[at].id}`);

@@ -1,5 +1,12 @@
 
-const shortScore = (score) => (score === null ? "no score" : String(Number(score.toPrecision(4))));
+// With as many digits as it takes for different scores to look different.
+function shortScore(score, responses) {
+  if (score === null) return "no score";
+  const scores = new Set(responses.map((response) => response.score).filter((each) => each !== null));
+  let digits = 4;
+  while (new Set([...scores].map((each) => each.toPrecision(digits))).size < scores.size) digits += 1;
+  return String(Number(score.toPrecision(digits)));
+}
 
 // Better responses stand higher, and each arrow points from the better to the worse by the labels.
 function drawGraph({ layers, edges, responses }) {
@@ -10,7 +17,7 @@ function drawGraph({ layers, edges, responses }) {
     part.textContent = text;
     return part;
   };
-  const [boxWidth, boxHeight, across, down] = [56, 34, 84, 92];
+  const [boxWidth, boxHeight, across, down] = [56, 34, 64, 92];
   const width = across * Math.max(3, ...layers.map((layer) => layer.length)) + 16;
   const height = down * (layers.length - 1) + boxHeight + 8;
   const places = [];
@@ -21,6 +28,7 @@ function drawGraph({ layers, edges, responses }) {
   );
   const frame = { class: "graph", width, viewBox: `0 0 ${width} ${height}`, "aria-label": "Preference graph" };
   for (const [key, value] of Object.entries(frame)) svg.setAttribute(key, value);
+  svg.style.minWidth = `${0.6 * width}px`; // Any smaller cannot be read, so it scrolls instead.
 
   for (const [better, worse, kind] of [...edges].sort((a, b) => (b[2] === "right") - (a[2] === "right"))) {
     const [from, to] = [places[better], places[worse]];
@@ -43,7 +51,7 @@ function drawGraph({ layers, edges, responses }) {
     add(node, "title", {}, id);
     add(node, "rect", { x: x - boxWidth / 2, y, width: boxWidth, height: boxHeight, rx: 6 });
     add(node, "text", { x, y: y + 14, "font-weight": 700 }, id.length > 8 ? `${id.slice(0, 7)}…` : id);
-    add(node, "text", { x, y: y + 28 }, shortScore(score));
+    add(node, "text", { x, y: y + 28 }, shortScore(score, responses));
   });
   return svg;
 }
