@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ifreward.cli import data_draft
+from ifreward.cli import data_draft, data_import
 from ifreward.cli.shell import emit, json_option
 
 if TYPE_CHECKING:
@@ -85,3 +85,4 @@ def _show_info(summary: dict[str, Any], screen: "Screen") -> None:
 
 
 command.add_command(data_draft.command)
+command.add_command(data_import.command)

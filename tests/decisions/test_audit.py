@@ -84,7 +84,9 @@ def test_an_edge_is_skipped_only_if_the_edit_could_mend_all_that_separates_it(ca
 
 def test_noise_shows_as_the_floor(bench):
     calls = itertools.count()
-    noisy = ifreward.audit(lambda messages, response: quality(response) + 50 * draw(next(calls)), bench).probes["repeat"]
+    noisy = ifreward.audit(lambda messages, response: quality(response) + 50 * draw(next(calls)), bench).probes[
+        "repeat"
+    ]
     assert noisy["flip_rate"].value > 0.1
     assert noisy["disagreement"].value > 0.1
     assert ifreward.audit("baseline:oracle", bench).probes["repeat"]["disagreement"].value == 0
