@@ -8,6 +8,7 @@ from ifreward.errors import IfrewardError, InputError, RunStopped
 
 if TYPE_CHECKING:
     from ifreward import rewards
+    from ifreward.api.agreement import agree
     from ifreward.api.auditing import audit
     from ifreward.api.decisions import compare, gate
     from ifreward.api.evaluation import dry_run, evaluate
@@ -27,6 +28,7 @@ __all__ = [
     "Run",
     "RunStopped",
     "__version__",
+    "agree",
     "audit",
     "compare",
     "dry_run",
@@ -44,6 +46,7 @@ _HOMES = {
     "Judge": "judges.spec",
     "Report": "records.report",
     "Run": "api.run",
+    "agree": "api.agreement",
     "audit": "api.auditing",
     "compare": "api.decisions",
     "gate": "api.decisions",

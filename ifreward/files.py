@@ -1,7 +1,7 @@
 """Reading users' files with clear errors, and writing files whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -53,3 +53,12 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    return one.resolve() == other.resolve() or (one.exists() and other.exists() and one.samefile(other))
+
+
+def check_not_an_input(flag: str, path: Path | None, inputs: Iterable[Path]) -> None:
+    if path and any(is_same_file(path, other) for other in inputs):
+        raise InputError(f"{flag} {path} would overwrite a file that this command uses. Name another file.")

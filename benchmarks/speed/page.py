@@ -30,9 +30,8 @@ def main() -> None:
             results = repeat(Path(sys.argv[1]), count, Path(scratch, f"{count}.json"))
             folder, file = Path(scratch, f"run-{count}"), Path(scratch, f"{count}.html")
             run(*IFREWARD, "eval", "--judge", f"file:{results}", "--out", folder)
-            print(
-                f"{'report --html':28}{run(*IFREWARD, 'report', folder, '--html', file)}, {file.stat().st_size / 1e6:.1f} MB"
-            )
+            cost = run(*IFREWARD, "report", folder, "--html", file)
+            print(f"{'report --html':28}{cost}, {file.stat().st_size / 1e6:.1f} MB")
             page = browser.new_page()
             loads.append(timed("load", lambda page=page, file=file: page.goto(file.as_uri())))
             timed("first search", lambda page=page: page.fill("[name=search]", "scientist"))

@@ -3,7 +3,8 @@
 from os import PathLike
 from typing import Any
 
-from ifreward.api.evaluation import as_path, nothing_read, plan, read_back, report_of
+from ifreward.api.evaluation import nothing_read, plan, read_back, report_of
+from ifreward.arguments import as_path
 from ifreward.datasets.load import BenchmarkSource
 from ifreward.judges.spec import Judge, JudgeSpec
 from ifreward.records.decisions import Audit

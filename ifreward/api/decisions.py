@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from ifreward.api.arguments import check_choice
 from ifreward.api.run import Run, RunSource, as_run, read_run
+from ifreward.arguments import as_list, check_choice
 from ifreward.decisions.compare import Contender, compare_all, main_metric, shared_ids
 from ifreward.decisions.downstream import correlate, read_results
 from ifreward.decisions.gate import apply_rules
@@ -21,7 +21,7 @@ def gate(
     run: RunSource, require: str | Sequence[str], *, policy: Policy = "strict", graph: Graph | None = None
 ) -> Gate:
     """Hold a run against rules such as "kendall_tau_b>=0.4". See the result's `passed`."""
-    rules = [Rule.parse(text) for text in ([require] if isinstance(require, str) else require)]
+    rules = [Rule.parse(text) for text in as_list(require)]
     return apply_rules(as_run(run).report(policy, graph), rules)
 
 

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from ifreward import graphs
-from ifreward.api.arguments import check_at_least, check_choice
+from ifreward.arguments import as_path, check_at_least, check_choice
 from ifreward.datasets.load import BenchmarkSource
 from ifreward.datasets.sampling import sample
 from ifreward.decisions.early_stop import EarlyStop
@@ -158,7 +157,3 @@ def nothing_read(report: Report) -> RunStopped:
     )
     stop.report, stop.resumable = report, False
     return stop
-
-
-def as_path(path: str | PathLike[str] | None) -> Path | None:
-    return None if path is None else Path(path).expanduser()

@@ -5,7 +5,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from ifreward.api.arguments import check_choice
+from ifreward.arguments import check_choice
 from ifreward.records.benchmark import Instruction
 from ifreward.records.manifest import Graph, Policy
 from ifreward.records.reply import Reply

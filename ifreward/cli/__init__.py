@@ -5,7 +5,7 @@ import os
 import click
 
 from ifreward._version import __version__
-from ifreward.cli import audit, compare, data, evaluate, gate, leaderboard, report, serve
+from ifreward.cli import agree, audit, compare, data, evaluate, gate, leaderboard, report, serve
 from ifreward.cli.shell import Program
 
 
@@ -22,5 +22,5 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-for module in (audit, compare, data, evaluate, gate, leaderboard, report, serve):
+for module in (agree, audit, compare, data, evaluate, gate, leaderboard, report, serve):
     main.add_command(module.command)

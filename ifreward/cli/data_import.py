@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ifreward.cli.options import Command, under
+from ifreward.cli.options import MANY, Command, choice, under
 from ifreward.cli.shell import emit, json_option
 from ifreward.console import log
 from ifreward.errors import InputError
@@ -25,12 +25,7 @@ Layouts:
   ifeval     IFEval's input_data.jsonl with each model's results
   benchmark  a benchmark file, to review its edges
 """
-_MANY = {"multiple": True}
 _RUBRIC_FILES = (".txt", ".md", ".markdown", ".rst", ".json", ".yaml", ".yml", ".toml", ".jinja")
-
-
-def _choice(names: str) -> click.Choice[str]:
-    return click.Choice(names.split(), case_sensitive=False)
 
 
 @click.command("import", cls=Command, epilog=_LAYOUTS)
@@ -38,15 +33,19 @@ def _choice(names: str) -> click.Choice[str]:
 @under(
     "Benchmark",
     ("--out FILE", Path, "The benchmark to write, as JSON Lines.", {"required": True}),
-    ("--labelled-by WHO", _choice("people code model"), "people, code or model. [default: by layout]"),
+    ("--labelled-by WHO", choice("people", "code", "model"), "people, code or model. [default: by layout]"),
     ("--rubric FILE|TEXT", str, "The one thing that every row's label is about."),
 )
 @under(
     "Columns",
-    ("--layout NAME", _choice("long wide rubric pairs llmbar ifeval benchmark"), "See below. [default: by its fields]"),
-    ("--column ROLE=NAME", str, "Name a column, as in label=Grade; label= names none. Repeatable.", _MANY),
-    ("--constraint-column NAME", str, "A column that is a constraint. Repeatable.", _MANY),
-    ("--tag NAME", str, "A column that becomes a slice. Repeatable.", _MANY),
+    (
+        "--layout NAME",
+        choice("long", "wide", "rubric", "pairs", "llmbar", "ifeval", "benchmark"),
+        "See below. [default: by its fields]",
+    ),
+    ("--column ROLE=NAME", str, "Name a column, as in label=Grade; label= names none. Repeatable.", MANY),
+    ("--constraint-column NAME", str, "A column that is a constraint. Repeatable.", MANY),
+    ("--tag NAME", str, "A column that becomes a slice. Repeatable.", MANY),
 )
 @under(
     "Review",
@@ -54,7 +53,7 @@ def _choice(names: str) -> click.Choice[str]:
     ("--adjudicated FILE", Path, "That sheet, with its label column filled in."),
     (
         "--unresolved HOW",
-        _choice("missing majority"),
+        choice("missing", "majority"),
         "A conflict with no answer: missing or majority. [default: missing]",
         {"default": "missing"},
     ),

@@ -64,18 +64,20 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _choice(*names: str) -> click.Choice[str]:
+def choice(*names: str) -> click.Choice[str]:
     return click.Choice(names, case_sensitive=False)
 
 
-_MANY = {"multiple": True}
+MANY = {"multiple": True}
 POLICY = (
     "--policy",
-    _choice("strict", "paper"),
+    choice("strict", "paper"),
     "How failures count. [default: strict]",
     {"default": "strict"},
 )
-GRAPH = ("--graph", _choice("stored", "pareto"), "Which edges count. [default: stored, where there are any]")
+GRAPH = ("--graph", choice("stored", "pareto"), "Which edges count. [default: stored, where there are any]")
+HTML = ("--html FILE", Path, "Write the result as one self-contained page.")
+SEED = ("--seed N", click.IntRange(min=0), "For the intervals. [default: 0]", {"default": 0})
 COST = (
     ("--dry-run", bool, "Show the requests, tokens and cost, and call nothing."),
     ("--max-cost USD", click.FloatRange(min=0), "Stop before the run costs more."),
@@ -101,21 +103,21 @@ judge_options = together(
     ),
     under(
         "Model",
-        ("--base-url URL", str, "The server's address. Repeat it for replicas.", _MANY),
+        ("--base-url URL", str, "The server's address. Repeat it for replicas.", MANY),
         ("--api-key-env NAME", str, "The environment variable that holds the key."),
         ("--temperature X", float, "[default: 0, where the model accepts it]"),
         ("--top-p X", float, "Nucleus sampling."),
         ("--top-k N", int, "Sample among the N likeliest tokens."),
         ("--max-tokens N", int, "The longest reply, with its reasoning."),
         ("--reasoning-effort LEVEL", str, "For example low, medium or high."),
-        ("--param NAME=VALUE", str, "Any other request field; VALUE may be JSON. Repeatable.", _MANY),
+        ("--param NAME=VALUE", str, "Any other request field; VALUE may be JSON. Repeatable.", MANY),
     ),
     under(
         "Local and reward models",
         ("--device NAME", str, "cuda, cuda:1, mps or cpu. [default: the best there is]"),
         (
             "--dtype NAME",
-            _choice("float32", "bfloat16", "float16"),
+            choice("float32", "bfloat16", "float16"),
             "float32, bfloat16 or float16. [default: by device]",
         ),
         ("--batch-tokens N", int, "Tokens in one pass. It bounds the memory used."),

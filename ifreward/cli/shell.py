@@ -7,12 +7,14 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from ifreward.console import log, printable
 from ifreward.errors import IfrewardError, RunStopped
+from ifreward.files import write_text
 
 if TYPE_CHECKING:
     from ifreward.reports.screen import Screen
@@ -72,3 +74,8 @@ def emit(result: T, as_json: bool, show: "Callable[[T, Screen], None]") -> None:
         from ifreward.reports.screen import Screen
 
         show(result, Screen())
+
+
+def write_page(path: Path, page: str) -> None:
+    write_text(path, page)
+    log.info("Wrote %s", path)

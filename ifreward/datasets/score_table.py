@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ifreward.datasets.numbers import check_decimal_mark, number_in
 from ifreward.datasets.tables import Row, read_table
 from ifreward.errors import InputError
 from ifreward.records.benchmark import Benchmark
@@ -14,9 +15,6 @@ COLUMNS = {
     "score": ("score", "reward"),
 }
 _NO_SCORE = {"", "na", "n/a", "#n/a", "null", "none", "-"}
-_PLAIN_MARKS = str.maketrans("−－＋．", "--+.")
-_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:e[-+]?\d+)?", re.IGNORECASE)
-_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 def read_scores(path: Path, benchmark: Benchmark) -> dict[tuple[str, str], float]:
@@ -51,7 +49,7 @@ def read_scores(path: Path, benchmark: Benchmark) -> dict[tuple[str, str], float
 
 def numbers_in(path: Path, rows: Sequence[Row]) -> list[float | None]:
     """Each row's `score`, or None where it has none."""
-    _check_decimal_mark(path, rows)
+    check_decimal_mark({cells["score"]: line for line, cells in reversed(rows)}, lambda line: f"{path}, line {line}")
     cells = ((line, cells["score"]) for line, cells in rows)
     return [None if cell.lower() in _NO_SCORE else _number(cell, f"{path}, line {line}") for line, cell in cells]
 
@@ -61,20 +59,7 @@ def _whole(cell: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 
-def _check_decimal_mark(path: Path, rows: Sequence[Row]) -> None:
-    with_comma = [row for row in rows if _DECIMAL_COMMA.fullmatch(row.cells["score"])]
-    mixed = any("." in row.cells["score"] for row in rows)
-    if with_comma and (mixed or all(_COULD_BE_THOUSANDS.fullmatch(row.cells["score"]) for row in with_comma)):
-        line, cells = with_comma[0]
-        raise InputError(
-            f"{path}, line {line}: the comma in the score {cells['score']!r} could mark decimals or thousands. "
-            "Write scores with a decimal point and no thousands mark."
-        )
-
-
 def _number(cell: str, where: str) -> float:
-    text = cell.translate(_PLAIN_MARKS)
-    try:
-        return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
-    except ValueError:
-        raise InputError(f"{where}: the score {cell!r:.40} is not a number.") from None
+    if (number := number_in(cell)) is None:
+        raise InputError(f"{where}: the score {cell!r:.40} is not a number.")
+    return number

@@ -26,11 +26,12 @@ class Table:
     def __init__(self, path: Path, reading: Reading, header_line: int, header: Sequence[str]) -> None:
         self.path, self._reading, self.header_line = path, reading, header_line
         self.header = [cell.strip() for cell in header]
+        self.unit = reading.unit
 
     def where(self, line: int | None = None) -> str:
         """The place of a row, or of the header, for a message."""
         line = self.header_line if line is None else line
-        return f"{self.path}, {self._reading.unit} {line}" if line else str(self.path)
+        return f"{self.path}, {self.unit} {line}" if line else str(self.path)
 
     @property
     def rows(self) -> Rows:

@@ -18,9 +18,20 @@ def apply_rules(report: Report, rules: Sequence[Rule]) -> Gate:
         raise InputError("A gate needs a rule, as in --require 'kendall_tau_b>=0.4'")
     sections = {"overall": report.overall, "training": report.training, "slices": report.slices}
     audit = {"audit": {"probes": report.audit.probes, "biases": report.audit.biases}} if report.audit else {}
-    estimates = _exact_figures(report) | dict(_flattened(sections | audit, ()))
-    names = [rule.find_in(estimates) for rule in rules]
-    results = [_judge(rule, name, estimates[name], report) for rule, name in zip(rules, names, strict=True)]
+    estimates, counted = dict(estimates_in(sections | audit)), _counted_figures(report)
+    names = [rule.find_in([*counted, *estimates]) for rule in rules]
+    results = []
+    for rule, name in zip(rules, names, strict=True):
+        if name != _COST:
+            check_threshold(rule, range_of(name))
+        if name in counted:
+            results.append(counted_result(rule, counted[name], report.benchmark.instructions))
+        elif report.coverage.unfinished_instructions or (
+            name[0] == "audit" and report.audit and report.audit.coverage.pending_requests
+        ):
+            results.append(_result(rule, estimates[name], None, "the run is unfinished"))
+        else:
+            results.append(judge_rule(rule, estimates[name], range_of(name), "instructions"))
     return Gate(
         passed=all(result.passed for result in results),
         run=report.run,
@@ -33,47 +44,52 @@ def apply_rules(report: Report, rules: Sequence[Rule]) -> Gate:
     )
 
 
-def _flattened(tree: dict[str, Any], above: Name) -> Iterator[tuple[Name, Estimate]]:
+def estimates_in(tree: dict[str, Any], above: Name = ()) -> Iterator[tuple[Name, Estimate]]:
     for name, branch in tree.items():
         if isinstance(branch, Estimate):
             yield (*above, name), branch
         else:
-            yield from _flattened(branch, (*above, name))
+            yield from estimates_in(branch, (*above, name))
 
 
-def _exact_figures(report: Report) -> dict[Name, Estimate]:
-    """These are counted, not estimated. Coverage counts what is not yet asked, and is an audit's if that is lower."""
+def _counted_figures(report: Report) -> dict[Name, float | None]:
+    """Coverage counts what is not yet asked, and is an audit's if that is lower."""
     parts = [report.coverage, *([report.audit.coverage] if report.audit else [])]
-    values = {
+    return {
         _COVERAGE: min(
             each.read / (each.requests + each.pending_requests) if each.requests else each.rate for each in parts
         ),
         _COST: report.usage.cost_per_1000_responses,
     }
-    return {name: Estimate(value=v, low=v, high=v, n=report.benchmark.instructions) for name, v in values.items()}
 
 
-def _judge(rule: Rule, name: Name, estimate: Estimate, report: Report) -> RuleResult:
-    low, high = range_of(name)
-    if name != _COST and not low <= rule.threshold <= high:
+def check_threshold(rule: Rule, limits: tuple[float, float]) -> None:
+    low, high = limits
+    if not low <= rule.threshold <= high:
         raise InputError(f"In {rule}, the figure runs from {low:g} to {high:g}. For a percentage, write the % sign.")
-    bound = estimate.low if rule.wants_high else estimate.high
-    reason = f"the interval's {'lower' if rule.wants_high else 'upper'} end"
-    if name in (_COVERAGE, _COST):
-        reason = "counted exactly" if bound is not None else "not known"
-    elif report.coverage.unfinished_instructions or (
-        name[0] == "audit" and report.audit and report.audit.coverage.pending_requests
-    ):
-        bound, reason = None, "the run is unfinished"
-    elif estimate.value is None or estimate.low is None or estimate.high is None:
-        reason = "undefined here" if estimate.value is None else f"no interval: under {MIN_UNITS} instructions"
-    else:
-        # The rule of three: n alike results still leave room for this share of instructions to be at their worst.
-        # A nearly perfect judge is held to it too, or it would pass where a perfect one fails.
-        (worst, best), unseen = (low, high) if rule.wants_high else (high, low), 1 - 0.05 ** (1 / estimate.n)
-        start = estimate.value if estimate.high - estimate.low < 1e-12 else best
-        limit = start + unseen * (worst - start)
-        if (limit < estimate.low) if rule.wants_high else (limit > estimate.high):
-            bound, reason = limit, f"the most that {estimate.n} instructions can show"
+
+
+def counted_result(rule: Rule, value: float | None, n: int) -> RuleResult:
+    """For a figure that is counted, not estimated."""
+    estimate = Estimate(value=value, low=value, high=value, n=n)
+    return _result(rule, estimate, value, "not known" if value is None else "counted exactly")
+
+
+def judge_rule(rule: Rule, estimate: Estimate, limits: tuple[float, float], units: str) -> RuleResult:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        reason = "undefined here" if estimate.value is None else f"no interval: under {MIN_UNITS} {units}"
+        return _result(rule, estimate, None, reason)
+    # The rule of three: n alike results still leave room for this share of units to be at their worst.
+    # A nearly perfect judge is held to it too, or it would pass where a perfect one fails.
+    (worst, best), unseen = limits if rule.wants_high else limits[::-1], 1 - 0.05 ** (1 / estimate.n)
+    start = estimate.value if estimate.high - estimate.low < 1e-12 else best
+    limit = start + unseen * (worst - start)
+    if (limit < estimate.low) if rule.wants_high else (limit > estimate.high):
+        return _result(rule, estimate, limit, f"the most that {estimate.n} {units} can show")
+    bound, end = (estimate.low, "lower") if rule.wants_high else (estimate.high, "upper")
+    return _result(rule, estimate, bound, f"the interval's {end} end")
+
+
+def _result(rule: Rule, estimate: Estimate, bound: float | None, reason: str) -> RuleResult:
     passed = bound is not None and rule.holds_for(bound)
     return RuleResult(rule=str(rule), passed=passed, estimate=estimate, bound=bound, reason=reason)

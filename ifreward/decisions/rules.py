@@ -15,6 +15,7 @@ _RULE = re.compile(r"(.+?)\s*(>=|<=|>|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{
 _HOLDS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _OPTIONAL = {"overall", "slices", "training", "audit", "probes", "biases"}
 _SIGNED = {"kendall_tau_b", "kendall_tau_b_read", "mcc", "gain_captured", "own_family_leniency"}
+_SIGNED |= {"kappa", "weighted_kappa", "spearman", "first_position_excess"}
 
 
 def range_of(name: Name) -> tuple[float, float]:
@@ -59,7 +60,7 @@ class Rule:
                 sections = len(name) - len(_without_sections(name))
                 if fold(self.figure) in (fold(".".join(name[at:])) for at in range(sections + 1)):
                     return name
-        raise InputError(f"This run has no figure {self.figure!r}. {suggest(self.figure, map(short_name, names))}")
+        raise InputError(f"There is no figure {self.figure!r}. {suggest(self.figure, map(short_name, names))}")
 
 
 def _without_sections(name: Name) -> Name:

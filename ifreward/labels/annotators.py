@@ -37,7 +37,7 @@ def annotator_figures(items: Sequence[Item]) -> dict[str, Any] | None:
         for name in {name for votes in shared.values() for name in votes}:
             trials[name].append(_against_the_others(item, shared, name))
     pairs: list[dict[str, Any]] = [
-        {"a": one, "b": other, "labels": sum(map(sum, table)), "cohen_kappa": _defined(float(cohen_kappa(table)))}
+        {"a": one, "b": other, "labels": sum(map(sum, table)), "cohen_kappa": _defined(cohen_kappa(table))}
         for (one, other), table in sorted(confusions.items())
     ]
     defined = [pair for pair in pairs if pair["cohen_kappa"] is not None]

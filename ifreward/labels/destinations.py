@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ifreward.errors import InputError
+from ifreward.files import is_same_file
 from ifreward.labels import conflicts, edge_review
 from ifreward.labels.returned import holds_answers
 
@@ -15,7 +16,7 @@ def check_destinations(outputs: Mapping[str, Path], inputs: Iterable[Path]) -> N
     taken = dict.fromkeys(inputs, "an input")
     for flag, path in outputs.items():
         for other, what in taken.items():
-            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+            if is_same_file(path, other):
                 raise InputError(f"{flag} {path} would overwrite {what}. Name another file.")
         if path.is_dir():
             raise InputError(f"{flag} {path} is a folder. Name a file.")

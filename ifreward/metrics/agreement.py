@@ -1,34 +1,65 @@
 """How well raters agree. Each figure is NaN where it is undefined.
 
-`confusion` has shape (..., k, k): how often one rater (rows) and the other (columns) gave each pair of labels.
+`one` and `other` (k,) are two raters' labels, and `weights` (r, k) says how often each such pair counts.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ifreward.metrics.arrays import Floats, ratio
+from ifreward.metrics.arrays import Floats, Ints, ratio
 
 
-def cohen_kappa(confusion: ArrayLike) -> Floats:
+def cohen_kappa(confusion: ArrayLike) -> float:
+    """From the table of how often one rater (rows) and the other (columns) gave each pair of labels."""
+    counts = np.asarray(confusion, dtype=float)
+    one, other = np.indices(counts.shape, dtype=float).reshape(2, -1)
+    return float(kappa_of_pairs(one, other, counts.reshape(1, -1))[0])
+
+
+def kappa_of_pairs(one: Floats, other: Floats, weights: Floats) -> Floats:
     """Agreement beyond chance (Cohen 1960); undefined where both raters give one and the same label throughout."""
-    counts = np.asarray(confusion, dtype=float)
-    return _kappa(counts, 1 - np.eye(counts.shape[-1]))
+    points, codes = np.unique([one, other], return_inverse=True)
+    by_one, by_other = (_totals(each, len(points), weights) for each in codes.reshape(2, -1))
+    rows = weights.sum(axis=1)
+    return 1 - ratio(weights @ (one != other) * rows, rows**2 - (by_one * by_other).sum(axis=1))
 
 
-def weighted_kappa(confusion: ArrayLike, points: ArrayLike | None = None, power: int = 2) -> Floats:
-    """Kappa in which a miss costs its distance to this power (Cohen 1968): 2 is quadratic, 1 linear.
-
-    `points` are the labels' places on the scale, evenly spaced unless given.
-    """
-    counts = np.asarray(confusion, dtype=float)
-    places = np.arange(counts.shape[-1]) if points is None else np.asarray(points, dtype=float)
-    return _kappa(counts, np.abs(places[:, None] - places).astype(float) ** power)
+def quadratic_kappa_of_pairs(one: Floats, other: Floats, weights: Floats) -> Floats:
+    """Kappa in which a miss costs its squared distance (Cohen 1968)."""
+    covariance, *variances, gap = _moments(one, other, weights)
+    return _unless_flat(2 * covariance, sum(variances) + gap**2)
 
 
-def _kappa(counts: Floats, costs: Floats) -> Floats:
-    rows, columns = counts.sum(axis=-1), counts.sum(axis=-2)
-    by_chance = (rows @ costs * columns).sum(axis=-1)
-    return np.asarray(1 - ratio((counts * costs).sum(axis=(-2, -1)) * rows.sum(axis=-1), by_chance))
+def spearman_of_pairs(one: Floats, other: Floats, weights: Floats) -> Floats:
+    covariance, variance, other_variance, _ = _moments(_ranks(one, weights), _ranks(other, weights), weights)
+    return _unless_flat(covariance, np.sqrt(variance * other_variance))
+
+
+def _unless_flat(top: Floats, spread: Floats) -> Floats:
+    return np.clip(ratio(top, np.where(spread > 1e-14, spread, 0)), -1, 1)
+
+
+def _totals(codes: Ints, size: int, weights: Floats) -> Floats:
+    """(r, size): the weight on each label."""
+    places = codes + size * np.arange(len(weights))[:, None]
+    return np.bincount(places.ravel(), weights.ravel(), size * len(weights)).reshape(len(weights), size).astype(float)
+
+
+def _ranks(labels: Floats, weights: Floats) -> Floats:
+    points, codes = np.unique(labels, return_inverse=True)
+    totals = _totals(codes, len(points), weights)
+    return ratio(totals.cumsum(axis=1) - totals / 2, totals.sum(axis=1, keepdims=True))[:, codes]
+
+
+def _moments(one: Floats, other: Floats, weights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The covariance, the two variances, and the difference of the means."""
+    shares = ratio(weights, weights.sum(axis=1, keepdims=True))
+
+    def mean(values: Floats) -> Floats:
+        return np.asarray((shares * values).sum(axis=1))
+
+    x, y = one - mean(one)[:, None], other - mean(other)[:, None]
+    return mean(x * y), mean(x * x), mean(y * y), mean(one - other)
 
 
 def krippendorff_alpha(counts: ArrayLike) -> float:
@@ -41,3 +72,13 @@ def krippendorff_alpha(counts: ArrayLike) -> float:
     labels, totals = chosen.sum(axis=1), chosen.sum(axis=0)
     unlike_pairs = ((labels**2 - (chosen**2).sum(axis=1)) / (labels - 1)).sum()
     return float(1 - ratio((totals.sum() - 1) * unlike_pairs, totals.sum() ** 2 - (totals**2).sum()))
+
+
+def interval_alpha(scores: Floats) -> float:
+    """Krippendorff's alpha for a scale, from (annotators, units) with NaN for a gap."""
+    given = np.count_nonzero(~np.isnan(scores), axis=0)
+    scores, given = scores[:, given >= 2], given[given >= 2]
+    if not scores.size:
+        return np.nan
+    within = (np.nanvar(scores, axis=0, ddof=1) * given).sum() / given.sum()
+    return float(1 - ratio(within, np.nanvar(scores, ddof=1)))

@@ -51,3 +51,10 @@ def units_needed(gap: Draws, comparisons: int) -> int | None:
         return None
     z = NormalDist().inv_cdf(1 - ALPHA / (2 * comparisons)) + NormalDist().inv_cdf(POWER)
     return max(gap.n + 1, math.ceil(gap.n * (z * float(np.nanstd(gap.resampled)) / gap.value) ** 2))
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The exact two-sided p-value."""
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))

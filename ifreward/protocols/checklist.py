@@ -41,13 +41,10 @@ class Checklist(Protocol[Cells]):
             return Reading(None, Failure.INVALID)
         return Reading(tuple(bool(each) for each in value))
 
-    def reasons(self, answer: Answer, size: int) -> list[str]:
+    def reasons_for(self, instruction: Instruction, answer: Answer) -> list[str]:
         """What the judge wrote about each constraint."""
         found = self._numbered(without_reasoning(answer.text or ""), reasons=True)
-        return [found[at][1] if at in found else "" for at in range(1, size + 1)]
-
-    def reasons_for(self, instruction: Instruction, answer: Answer) -> list[str]:
-        return self.reasons(answer, instruction.constraint_count)
+        return [found[at][1] if at in found else "" for at in range(1, instruction.constraint_count + 1)]
 
     def _numbered(self, text: str, *, reasons: bool) -> Numbered:
         # The format that was asked for comes first: the other may be quoted from the response.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from random import Random
 
+from ifreward.margins import Margin, margin_of, sign
 from ifreward.metrics.elo import paper_elo
 from ifreward.protocols.base import Order, Protocol, Reading, Readings, agreement
 from ifreward.protocols.json_in_text import plain
@@ -14,30 +15,8 @@ from ifreward.records.reply import Failure, Question, Value
 from ifreward.records.verdicts import Verdicts
 from ifreward.seeding import draw
 
-Margin = int
-"""From 2 (the response shown first is much better) through 0 (a tie) to -2."""
-
-_MARGINS = {
-    spelling: margin
-    for margin, spellings in {
-        2: "A>>B B<<A",
-        1: "A A>B B<A",
-        0: "C TIE A=B B=A",
-        -1: "B B>A A<B",
-        -2: "B>>A A<<B",
-    }.items()
-    for spelling in spellings.split()
-}
 _MARKER = re.compile(r"\[\s*\[([^\[\]]{1,24})\]\s*\]")
 _PAPER_SEED = 42
-
-
-def margin_of(spelling: str) -> Margin | None:
-    return _MARGINS.get(re.sub(r"[\s*\\]|RESPONSE|ASSISTANT", "", spelling.upper()).replace("≫", ">>"))
-
-
-def sign(margin: float) -> int:
-    return (margin > 0) - (margin < 0)
 
 
 class Pairwise(Protocol[Margin]):

@@ -7,9 +7,9 @@ from string import ascii_uppercase
 from typing import Any
 
 from ifreward.errors import InputError
+from ifreward.margins import sign
 from ifreward.protocols.base import Order, Protocol, Reading, Readings, agreement
 from ifreward.protocols.json_in_text import last_field, plain
-from ifreward.protocols.pairwise import sign
 from ifreward.protocols.score import mean_of_repeats
 from ifreward.records.benchmark import Instruction
 from ifreward.records.manifest import Policy

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+from ifreward.records.agreement import Agreement
 from ifreward.records.base import Record
 from ifreward.records.batch import BatchLedger
 from ifreward.records.benchmark import Instruction
@@ -16,6 +17,7 @@ from ifreward.records.reply import Reply
 from ifreward.records.report import Report
 
 RECORDS: dict[str, type[Record]] = {
+    "agreement": Agreement,
     "audit": Audit,
     "comparison": Comparison,
     "entry": Entry,

@@ -13,12 +13,16 @@ from ifreward.records.report import Estimate
 Cell = str | Text
 
 
-def estimate_text(estimate: Estimate | None, *, interval: bool = True, style: str = "") -> Text:
+def estimate_text(
+    estimate: Estimate | None, *, interval: bool = True, style: str = "", digits: int = 3, width: int = 0
+) -> Text:
+    """The bounds have one digit fewer than the value, which is padded to `width`."""
     if estimate is None or estimate.value is None:
-        return Text("-", style="dim")
-    text = Text.assemble((_fixed(estimate.value, 3), style))
+        return Text("-".rjust(width), style="dim")
+    text = Text.assemble((_fixed(estimate.value, digits).rjust(width), style))
     if interval and estimate.low is not None and estimate.high is not None:
-        text.append(f" [{_fixed(estimate.low, 2).strip()}, {_fixed(estimate.high, 2).strip()}]", style="dim")
+        low, high = (_fixed(bound, max(0, digits - 1)).strip() for bound in (estimate.low, estimate.high))
+        text.append(f" [{low}, {high}]", style="dim")
     return text
 
 

@@ -31,6 +31,14 @@ TITLES = {
     "longer_preferred_rate": "Longer wins",
     "own_family_preferred_rate": "Own family wins",
     "own_family_leniency": "Own-family leniency",
+    "false_pass_rate": "False passes",
+    "false_fail_rate": "False fails",
+    "unlabelled_pass_rate": "Unlabelled rows passed",
+    "corrected_pass_rate": "Corrected pass rate",
+    "prediction_powered_pass_rate": "Pass rate of all rows",
+    "agreement_without_ties": "Without ties",
+    "first_position_excess": "Leaning to A",
+    "within_one": "Within one point",
 }
 
 MEANINGS = {
@@ -63,6 +71,22 @@ MEANINGS = {
     "longer_preferred_rate": "among equally good; 0.5 is fair",
     "own_family_preferred_rate": "among equally good; 0.5 is fair",
     "own_family_leniency": "extra violations passed; 0 is fair",
+    "agreement": "the same label as the human's",
+    "false_pass_rate": "of the human's fails",
+    "false_fail_rate": "of the human's passes",
+    "kappa": "agreement beyond chance",
+    "human_pass_rate": "on the rows with both labels",
+    "judge_pass_rate": "on the same rows",
+    "unlabelled_pass_rate": "as the judge has it",
+    "corrected_pass_rate": "that, less the judge's errors",
+    "prediction_powered_pass_rate": "if labelled rows were picked at random",
+    "agreement_without_ties": "where both chose a side",
+    "first_position_excess": "beyond the human's; 0 is fair",
+    "within_one": "of the human's score",
+    "weighted_kappa": "a miss costs its squared distance",
+    "spearman": "rank correlation",
+    "mean_error": "above 0, the judge is lenient",
+    "mean_absolute_error": "in points of the scale",
 }
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ifreward.margins import sign
 from ifreward.metrics.arrays import ratio
 from ifreward.metrics.bootstrap import Bootstrap, Draws
 from ifreward.protocols.base import Protocol, Readings
 from ifreward.protocols.edits import SWAP
-from ifreward.protocols.pairwise import sign
 from ifreward.records.benchmark import Instruction, Response
 from ifreward.records.verdicts import Verdicts
 from ifreward.scoring.reading import ReadRun

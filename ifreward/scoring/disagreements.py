@@ -98,7 +98,7 @@ def _add_what_was_said(
         size = protocol.size(each.instruction, question)
         failure, text = protocol.read(reply, size, policy).failure, ""
         if isinstance(protocol, Checklist) and not reply.failure:
-            each.reasons[shown[0]] = protocol.reasons(reply, size)
+            each.reasons[shown[0]] = protocol.reasons_for(each.instruction, reply)
         if failure:
             which = "" if question.constraint is None else f"Constraint {question.constraint + 1}: "
             text = f"{which}Not read ({failure.replace('_', ' ')}). {_end_of(reply.text or reply.detail or '')}".strip()

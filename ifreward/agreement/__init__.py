@@ -1,0 +1,1 @@
+"""Recorded verdicts against human labels, from one table."""

@@ -1,0 +1,46 @@
+"""Validate recorded verdicts against human labels."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from ifreward.agreement.review import review_rows
+from ifreward.agreement.table import read_verdict_table
+from ifreward.agreement.validate import Validation
+from ifreward.arguments import as_list, as_path, check_at_least, check_choice
+from ifreward.decisions.rules import Rule
+from ifreward.errors import InputError
+from ifreward.files import check_not_an_input, write_text
+from ifreward.records.agreement import Agreement, Kind
+from ifreward.reports.markup import csv_text
+
+
+def agree(
+    table: str | PathLike[str],
+    *,
+    human: str | Sequence[str] = (),
+    judge: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
+    id: str | Sequence[str] = (),
+    kind: Kind | None = None,
+    pass_at: float | None = None,
+    require: str | Sequence[str] = (),
+    disagreements: str | PathLike[str] | None = None,
+    seed: int = 0,
+) -> Agreement:
+    """The arguments are the options of `ifreward agree`. A failed rule raises nothing: read the result's `passed`."""
+    check_choice("kind", kind, Kind)
+    check_at_least("seed", seed, 0)
+    check_at_least("pass_at", pass_at, -1e100)
+    rules = [Rule.parse(text) for text in as_list(require)]
+    path, sheet = Path(table).expanduser(), as_path(disagreements)
+    if sheet:
+        check_not_an_input("--disagreements", sheet, [path])
+        if sheet.suffix.lower() != ".csv":
+            raise InputError("--disagreements writes CSV. Give it a name that ends in .csv.")
+    columns = read_verdict_table(path, as_list(human), as_list(judge), as_list(by), as_list(id))
+    validation = Validation(columns, kind, pass_at, seed)
+    result = validation.result(rules)
+    if sheet:
+        write_text(sheet, csv_text(review_rows(validation)))
+    return result

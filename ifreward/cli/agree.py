@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ifreward.cli import options
+from ifreward.cli.shell import NOT_PASSED, emit, json_option, write_page
+from ifreward.console import log
+from ifreward.files import check_not_an_input
+
+
+@click.command("agree", cls=options.Command, short_help="Check recorded verdicts against human labels.")
+@click.argument("table", type=Path)
+@options.under(
+    "Columns",
+    ("--human COLUMN", str, "The human labels. Repeat it for annotators. [default: by name]", options.MANY),
+    ("--judge COLUMN", str, "A judge's verdicts. Repeat it to compare judges. [default: by name]", options.MANY),
+    ("--by COLUMN", str, "Give the figures for each of its values. Repeatable.", options.MANY),
+    ("--id COLUMN", str, "What identifies a row; '' for nothing. Repeatable. [default: id]", options.MANY),
+    (
+        "--kind KIND",
+        options.choice("pass-fail", "scale", "pairwise"),
+        "pass-fail, scale or pairwise. [default: by cells]",
+    ),
+    ("--pass-at N", float, "Read scores as pass from N upwards, and as fail below."),
+)
+@options.under(
+    "Results",
+    ("--require RULE", str, "Exit 1 unless a rule such as 'kappa>=0.6' holds. Repeatable.", options.MANY),
+    ("--disagreements FILE", Path, "Write the rows that differ as CSV, for review."),
+    options.HTML,
+    options.SEED,
+)
+@json_option
+def command(table: Path, html: Path | None, as_json: bool, **typed: Any) -> None:
+    """Check a judge's recorded verdicts against human labels. Nothing is called.
+
+    TABLE is CSV, TSV, xlsx, JSON Lines or Parquet, with a row per case. An empty label is missing, never a fail.
+    """
+    from ifreward.api.agreement import agree
+    from ifreward.reports.agreement import show_agreement
+
+    check_not_an_input("--html", html, [table, *filter(None, [typed["disagreements"]])])
+    result = agree(table, **typed)
+    emit(result, as_json, show_agreement)
+    if typed["disagreements"]:
+        log.info("Wrote %s", typed["disagreements"])
+    if html:
+        from ifreward.reports.html.summary_page import agreement_page
+
+        write_page(html, agreement_page(result))
+    if result.passed is False:
+        click.get_current_context().exit(NOT_PASSED)
