@@ -63,10 +63,14 @@ def read_labels(table: Table, column: Column, kind: Kind, pass_at: float | None)
     values = {}
     for cell, line in filled.items():
         if (value := _READERS[read_as](cell)) is None:
-            scores = read_as == "pass-fail" and _number(cell) is not None
+            other_cure = ""
+            if read_as == "pass-fail" and _number(cell) is not None:
+                other_cure = " For scores, give --kind scale or --pass-at N."
+            elif all(_READERS[read_as](each) is None for each in filled):
+                other_cure = " To read another column, name it with --human or --judge."
             raise InputError(
                 f"{table.where(line)}: {cell!r:.40} under {column.name!r} is not a label. {_CURES[read_as]}, "
-                f"or leave it empty.{' For scores, give --kind scale or --pass-at N.' * scores}"
+                f"or leave it empty.{other_cure}"
             )
         values[cell] = float(value >= pass_at if scored and pass_at is not None else value)
     return np.array([values.get(cell, math.nan) for cell in column.cells])

@@ -1,20 +1,21 @@
 """The columns of a table of human labels and judges' verdicts."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from ifreward.datasets.tables import Table, open_table
+from ifreward.datasets.tables import Table, open_table, plain_name
 from ifreward.errors import InputError
 from ifreward.metrics.arrays import Ints
 
 MAX_SLICES = 1000
 EMPTY_SLICE = "(empty)"
 
-_ENDINGS = ("", " label", " verdict", " score", " rating", " choice", " preference")
+_ENDINGS = ("", "label", "verdict", "score", "rating", "choice", "preference", "pass", "grade", "eval", "decision")
 # A later group of names counts only where no name of an earlier one stands.
 _USUAL = {
     "human": (
@@ -23,10 +24,11 @@ _USUAL = {
     ),
     "judge": (
         [who + ending for who in ("judge", "llm", "llm judge") for ending in _ENDINGS],
-        ["verdict", "prediction", "predicted", "predicted label", "model label", "score"],
+        ["verdict", "prediction", "pred", "predicted", "predicted label", "model label", "score"],
     ),
 }
 _IDS = ("id", "uid", "row id", "example id", "case id", "sample id", "item id")
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg"}
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,8 @@ def read_verdict_table(
     table = open_table(path, [*usual, *_IDS, *human, *judge, *by, *ids])
     humans, judges = ({table.named(name): name.strip() for name in names} for names in (human, judge))
     slices = {table.named(name): name.strip() for name in by}
-    humans = humans or _usual_column(table, "human", [*judges, *slices])
-    judges = judges or _usual_column(table, "judge", [*humans, *slices])
+    humans = humans or _usual_column(table, "human", [*judges], [*slices])
+    judges = judges or _usual_column(table, "judge", [*humans], [*slices])
     for at in humans.keys() & judges.keys():
         raise InputError(f"The column {table.header[at]!r} is given as both --human and --judge.")
     key = [table.named(name) for name in ids if name] if ids else [at for at in [table.find(_IDS)] if at is not None]
@@ -82,13 +84,24 @@ def read_verdict_table(
     )
 
 
-def _usual_column(table: Table, role: str, taken: Sequence[int]) -> dict[int, str]:
-    for names in _USUAL[role]:
-        free = [name for name in names if table.find([name]) not in taken]
+def _usual_column(table: Table, role: str, taken: Sequence[int], slices: Sequence[int]) -> dict[int, str]:
+    """A column to slice by serves only where no other does."""
+    for avoided, names in product([[*taken, *slices], taken], _USUAL[role]):
+        free = [name for name in names if table.find([name]) not in avoided]
         if (at := table.find(free, f"--{role}")) is not None:
             return {at: table.header[at]}
     header = ", ".join(filter(None, table.header))
     raise InputError(f"{table.where()}: found no {role} column among {header:.200}.\nName it with --{role} COLUMN.")
+
+
+def check_no_summary_row(table: Table) -> None:
+    """A total under the rows would pass for a score, or make ones and zeros look like a scale."""
+    for line, cells in deque(table.rows, maxlen=3):
+        at, first = next((at, cell) for at, cell in enumerate(cells) if cell.strip())
+        if plain_name(first) in _SUMMARIES and sum(row[at] == first for _, row in table.rows) == 1:
+            raise InputError(
+                f"{table.where(line)}: {first.strip()!r} looks like a summary of the rows. Delete its row."
+            )
 
 
 def _rows_by_value(column: Column) -> dict[str, Ints]:

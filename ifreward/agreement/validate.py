@@ -8,7 +8,7 @@ import numpy as np
 
 from ifreward.agreement.figures import judge_figures, points_of
 from ifreward.agreement.labels import NAMES, consensus, label_name, read_labels, recognise_kind
-from ifreward.agreement.table import VerdictTable
+from ifreward.agreement.table import VerdictTable, check_no_summary_row
 from ifreward.decisions.gate import check_threshold, counted_result, estimates_in, judge_rule
 from ifreward.decisions.rules import Rule, range_of
 from ifreward.errors import InputError
@@ -28,6 +28,8 @@ class Validation:
             raise InputError(f"--pass-at turns scores into pass and fail, so it does not go with --kind {kind}.")
         self.table, self._seed = table, seed
         self.kind: Kind = kind or ("pass-fail" if pass_at is not None else recognise_kind(table))
+        if self.kind == "scale" or pass_at is not None:
+            check_no_summary_row(table.source)
         self._annotations = np.array([read_labels(table.source, each, self.kind, pass_at) for each in table.humans])
         self.human = consensus(self._annotations, self.kind)
         self.judges = {each.name: read_labels(table.source, each, self.kind, pass_at) for each in table.judges}

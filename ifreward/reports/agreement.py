@@ -6,7 +6,6 @@ from pathlib import Path
 from ifreward.metrics.bootstrap import MIN_UNITS
 from ifreward.metrics.paired import ALPHA
 from ifreward.records.agreement import Agreement, JudgeAgreement
-from ifreward.reports.decisions import rules_markdown
 from ifreward.reports.screen import Screen
 from ifreward.reports.summary import Aside, Figure, Section, Summary, Value, show_summary
 from ifreward.reports.words import MEANINGS, counted, title
@@ -20,24 +19,18 @@ _IN_SLICES = {
 
 
 def show_agreement(result: Agreement, screen: Screen) -> None:
-    show_summary(summarise_agreement(result, with_rules=False), screen)
+    show_summary(summarise_agreement(result), screen)
     screen.line()
     screen.line(f"Brackets hold 95% intervals, given where {MIN_UNITS} or more rows count.", "dim")
-    if result.rules:
-        screen.line()
-        screen.line(f"## Gate {'passed' if result.passed else 'FAILED'}\n\n{rules_markdown(result.rules)}")
 
 
-def summarise_agreement(result: Agreement, *, with_rules: bool = True) -> Summary:
+def summarise_agreement(result: Agreement) -> Summary:
     rows = sum(count for _, count in result.rows)
     labelled = result.rows.both + result.rows.human_only
     sections = [_overall(result)]
     sections += [_confusion(name, judge) for name, judge in result.judges.items()]
     sections += [_slices(result, column) for column in result.slices]
-    sections.append(_pairs(result))
-    if with_rules:
-        outcomes = [(each.rule, "pass" if each.passed else "FAIL", Figure(each.estimate)) for each in result.rules]
-        sections.append(Section("Rules", ["Rule", "Result", "Value"], outcomes))
+    sections += [_pairs(result), _rules(result)]
     return Summary(
         f"{', '.join(result.judges)} against {', '.join(result.human)} in {Path(result.table).name}",
         f"{counted(rows, 'row')}{f', {labelled:,} with a human label' * (labelled < rows)}; {_KINDS[result.kind]}",
@@ -86,6 +79,15 @@ def _pairs(result: Agreement) -> Section:
         for pair in result.pairs
     ]
     return Section("Differences in agreement", None, rows)
+
+
+def _rules(result: Agreement) -> Section:
+    rows = []
+    for each in result.rules:
+        exact = each.reason == "counted exactly"
+        basis = each.reason if exact or each.bound is None else f"judged on {each.bound:.3f}, {each.reason}"
+        rows.append((each.rule, "pass" if each.passed else "FAIL", Figure(each.estimate, brief=exact), Aside(basis)))
+    return Section(f"Gate {'passed' if result.passed else 'FAILED'}", None, rows)
 
 
 def _findings(result: Agreement) -> Iterator[str]:

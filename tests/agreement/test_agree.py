@@ -60,6 +60,22 @@ def test_a_messy_table_gives_the_same_figures():
     assert list(messy.slices["case_type"]) == ["Easy"]
 
 
+def test_labels_as_judges_and_spreadsheets_write_them():
+    written = [(f"{human == 'pass':.2f}", f"**{judge}.**") for human, judge in PAIRS]
+    result = ifreward.agree(table(written, ("human_pass", "pred")))
+    assert result.overall == ifreward.agree(table(PAIRS)).overall
+
+
+def test_the_labels_can_be_a_slice_too():
+    by_label = ifreward.agree(table(PAIRS), by="human").slices["human"]
+    assert by_label["fail"]["agreement"].value == 10 / 16
+
+
+def test_a_level_named_average_is_no_summary_row():
+    rows = [("average", 3, 3), ("hard", 2, 1), ("average", 4, 5)]
+    assert ifreward.agree(table(rows, ("level", "human", "judge"))).rows.both == 3
+
+
 def test_an_empty_label_is_missing_and_never_a_fail():
     result = ifreward.agree(table([*PAIRS, *[("pass", "")] * 10]), require="coverage>=90%")
     assert result.overall == ifreward.agree(table(PAIRS)).overall
@@ -138,7 +154,10 @@ def test_several_judges_are_compared_and_each_is_gated(cli):
 
 
 def test_a_gate_is_cautious(cli):
-    assert "Gate FAILED" in cli("agree", table(PAIRS), "--require", "agreement>=0.75", code=1).out
+    shown = cli("agree", table(PAIRS), "--require", "agreement>=0.75", "--html", "page.html", code=1).out
+    for text in (shown, Path("page.html").read_text("utf-8")):
+        assert "Gate FAILED" in text
+        assert "lower end" in text
     cli("agree", table(PAIRS[:9]), "--require", "agreement>=0.1", code=1)
     # Two failures, both caught, say little about kappa.
     cli("agree", table([*[("pass", "pass")] * 198, *[("fail", "fail")] * 2]), "--require", "kappa>=0.8", code=1)
@@ -180,6 +199,8 @@ def test_disagreements_are_exported_whole_and_as_text(cli):
         (("human", "a", "b"), [(1, 1, 1)], "found no judge column among human, a, b"),
         (("human", "judge"), [("", 1), (1, "")], "no row has both"),
         (("human", "judge"), [], "no rows"),
+        (("judge", "human", "verdict"), [("gpt", 1, 1)], "name it with --human or --judge"),
+        (("id", "human", "judge"), [(1, 1, 1), (2, 1, 1), (3, 0, 1), ("Total:", 2, 3)], "line 5: 'Total:' looks like"),
     ],
 )
 def test_bad_tables_are_explained(cli, header, rows, message):
