@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 _LAYOUTS = """\b
 Layouts:
-  long       a row per response and constraint: prompt, response, constraint, label
+  long       a row per response and constraint, with its label
   wide       a row per response, and a column per constraint
-  rubric     a row per input and output, with optional sources; needs --rubric
+  rubric     a row per input and output, and any sources; needs --rubric
   pairs      chosen and rejected, as TRL and RewardBench write them
   llmbar     LLMBar's dataset.json
   ifeval     IFEval's input_data.jsonl with each model's results
@@ -74,8 +74,10 @@ def command(
     from ifreward.reports.markup import csv_text
 
     rubric, rubric_file = _rubric(given.pop("rubric"))
+    columns, annotator_columns = _columns(given.pop("column"))
     options = ImportOptions(
-        columns=dict(map(_role_and_name, given.pop("column"))),
+        columns=columns,
+        annotator_columns=annotator_columns,
         constraint_columns=given.pop("constraint_column"),
         tags=given.pop("tag"),
         rubric=rubric,
@@ -117,6 +119,18 @@ def _rubric(given: str | None) -> tuple[str | None, Path | None]:
     if not text:
         raise InputError("The rubric is empty. Write what a response has to do to pass.")
     return text, Path(given) if is_file else None
+
+
+def _columns(given: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
+    """The column of each role, and the label columns where there are several."""
+    pairs = list(dict.fromkeys(map(_role_and_name, given)))
+    labels = [name for role, name in pairs if role == "label"]
+    annotators = labels if len(labels) > 1 else []
+    columns: dict[str, str] = {}
+    for role, name in pairs:
+        if not (annotators and role == "label") and columns.setdefault(role, name) != name:
+            raise click.BadParameter(f"{role} is named twice; only label can be", param_hint="--column")
+    return columns, annotators
 
 
 def _role_and_name(text: str) -> tuple[str, str]:
@@ -177,6 +191,10 @@ def _show_annotators(figures: dict[str, Any], screen: "Screen") -> None:
     def plain(value: float | None) -> Any:
         return estimate_text(Estimate(value=value, low=None, high=None, n=0))
 
+    def scored(of: dict[str, Any], metric: str) -> Any:
+        # Two intervals fill 80 columns.
+        return estimate_text(Estimate(**of[metric]) if metric in of else None, interval=not metric.endswith("_f1"))
+
     screen.line()
     screen.line(f"{len(figures['names'])} annotators", "bold")
     screen.table(
@@ -190,11 +208,8 @@ def _show_annotators(figures: dict[str, Any], screen: "Screen") -> None:
     )
     mean, each = figures["human_baseline"]["mean"], figures["human_baseline"]["annotators"]
     if each:
-        shown = [name for name in mean if name != "pair_accuracy"]  # Four intervals fill the width.
+        shown = [name for name in mean if name != "pair_accuracy"]
         screen.line()
         screen.line("Human baseline: each annotator against the majority of the others", "bold")
-        rows = [
-            (name, *(estimate_text(Estimate(**of[metric]) if metric in of else None) for metric in shown))
-            for name, of in each.items()
-        ]
+        rows = [(name, *(scored(of, metric) for metric in shown)) for name, of in each.items()]
         screen.table(["", *map(title, shown)], [*rows, ("Mean", *(plain(mean[metric]) for metric in shown))])

@@ -13,7 +13,7 @@ ROLES = {
     "response_id": "response_id output_id answer_id completion_id",
     "constraint_id": "constraint_id criterion_id",
     "prompt": "prompt instruction input question query user_message user_input prompt_text instruction_text",
-    "messages": "messages conversation",
+    "messages": "messages conversation conversations",
     "system": "system system_prompt system_message",
     "sources": "sources source source_documents source_document source_docs source_text documents document "
     "context contexts retrieved_context retrieved_contexts",
@@ -32,7 +32,7 @@ ROLES = {
     "rejected_model": "rejected_model",
 }
 # Names that count only where none of the above stands, since they often mean something else.
-_FALLBACKS = {"label": "verdict result"}
+_FALLBACKS = {"label": "verdict result satisfied human_grade human_pass human_judgment"}
 _USUAL_TAGS = ("subset", "language", "case_type", "domain", "category")
 _FORMULA_GUARD = re.compile(r"'(?=[\t\r]|\s*[-+=@－＋＝＠])")
 
@@ -40,7 +40,11 @@ _FORMULA_GUARD = re.compile(r"'(?=[\t\r]|\s*[-+=@－＋＝＠])")
 def known_names(options: ImportOptions) -> list[str]:
     """The names by which the header row is found."""
     usual = " ".join([*ROLES.values(), *_FALLBACKS.values()]).split()
-    return [*usual, *options.columns.values(), *options.constraint_columns, *options.tags]
+    return [*usual, *options.columns.values(), *_named_columns(options)]
+
+
+def _named_columns(options: ImportOptions) -> list[str]:
+    return [*options.annotator_columns, *options.constraint_columns, *options.tags]
 
 
 def check_roles(columns: Iterable[str]) -> None:
@@ -60,8 +64,12 @@ class Columns:
     def __init__(self, table: Table, options: ImportOptions) -> None:
         self.table, self._options = table, options
         self._chosen = {role: table.named(name) if name else None for role, name in options.columns.items()}
-        self._reserved = {*self._chosen.values(), *map(table.named, [*options.constraint_columns, *options.tags])}
+        self._reserved = {*self._chosen.values(), *map(table.named, _named_columns(options))}
         self._claimed: dict[str, list[int]] = {}
+
+    def reserve(self, positions: Iterable[int]) -> None:
+        """No role takes these by their names."""
+        self._reserved.update(positions)
 
     def _candidates(self, names: str) -> list[str]:
         reserved = {plain_name(self.table.header[at]) for at in self._reserved if at is not None}
@@ -96,7 +104,8 @@ class Columns:
 
     def matching(self, pattern: str) -> list[int]:
         """The columns left over whose plain names have this form."""
-        return [at for at in self.left_over() if re.fullmatch(pattern, plain_name(self.table.header[at]))]
+        free = (at for at in self.left_over() if at not in self._reserved)
+        return [at for at in free if re.fullmatch(pattern, plain_name(self.table.header[at]))]
 
     def tags(self) -> dict[str, int]:
         """The columns that the user named, or else those with a usual name."""

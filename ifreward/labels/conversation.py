@@ -16,18 +16,24 @@ Turns = tuple[tuple[str, str], ...]
 _ROLES = {"system": "system", "developer": "system", "user": "user", "human": "user"}
 _ROLES |= {"assistant": "assistant", "gpt": "assistant"}
 _MESSAGES = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from|value)["']\s*:""")
+_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\})(\s+(?=['"{]))?""")
 
 
 def list_in(cell: str) -> list[Any] | None:
     """The list that a cell holds as JSON, or as a data frame writes one to CSV."""
     if cell.lstrip().startswith("["):
-        for parse in (json.loads, ast.literal_eval):
+        for parse in (json.loads, _python_literal):
             try:
                 value = parse(cell.strip())
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
             return value if isinstance(value, list) else None
     return None
+
+
+def _python_literal(text: str) -> Any:
+    """NumPy puts no commas between items, and Python would join such texts into one."""
+    return ast.literal_eval(_LIST_ITEM.sub(lambda found: found[1] + "," * bool(found[2]), text))
 
 
 def turns_in(cell: str) -> Turns | None:
@@ -40,6 +46,25 @@ def turns_in(cell: str) -> Turns | None:
     if not any(part.keys() >= {"role", "content"} or part.keys() >= {"from", "value"} for part in parts):
         return None
     return tuple(map(_turn, parts))
+
+
+def as_message_list(cell: str) -> str:
+    """An assistant's message that stands alone becomes a list of one. Any other cell stays as it is."""
+    parts = list_in(f"[{cell}]") if cell.lstrip().startswith("{") else None
+    return f"[{cell}]" if _is_one_reply(parts) else cell
+
+
+def response_in(cell: str) -> str:
+    """A response can stand as the assistant's message, alone or in a list of one."""
+    parts = list_in(as_message_list(cell))
+    return _turn(parts[0])[1] if parts and _is_one_reply(parts) else cell
+
+
+def _is_one_reply(parts: list[Any] | None) -> bool:
+    if not parts or len(parts) > 1 or not isinstance(part := parts[0], dict):
+        return False
+    speaker = part.get("role") if "content" in part else part.get("from") if "value" in part else None
+    return _ROLES.get(str(speaker)) == "assistant"
 
 
 def _turn(part: dict[str, Any]) -> tuple[str, str]:

@@ -17,6 +17,8 @@ class ImportOptions:
     layout: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     """The column of each role. An empty name says that no column has that role."""
+    annotator_columns: Sequence[str] = ()
+    """Label columns, each of one annotator."""
     constraint_columns: Sequence[str] = ()
     tags: Sequence[str] = ()
     rubric: str | None = None

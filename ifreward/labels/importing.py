@@ -45,6 +45,7 @@ def _check_options(kind: str, options: ImportOptions) -> None:
     for flag, given, layouts in (
         ("--rubric", options.rubric, ("rubric",)),
         ("--constraint-column", options.constraint_columns, ("labels", "wide")),
+        ("--column label", options.annotator_columns, ("labels", "long", "rubric")),
         ("--adjudicated", options.adjudicated, tables),
         ("--unresolved", options.unresolved != "missing", tables),
         ("--column", options.columns, (*tables, "pairs")),
@@ -75,7 +76,7 @@ def _llmbar(source: Source, several: bool) -> list[Instruction]:
 
 def _label_tables(sources: Sequence[Source], options: ImportOptions) -> Imported:
     tables = LabelTables([source.table for source in sources], options)
-    items, imported = tables.items, Imported(tables.layout, [], columns=tables.columns)
+    items, imported = tables.items, Imported(tables.layout, [], tables.left_out, tables.columns)
     if items and all(label is None for item in items for label, _ in item.votes.values()):
         raise InputError(f"{sources[0].path}: every label is empty. Fill in pass or fail.")
     if tables.layout == "wide":

@@ -10,10 +10,10 @@ from ifreward.datasets.label_words import is_empty, pass_or_fail
 from ifreward.datasets.tables import Table, plain_name
 from ifreward.errors import InputError
 from ifreward.labels.columns import Columns, merge_readings, unguarded
-from ifreward.labels.conversation import Turns, conversation, list_in
+from ifreward.labels.conversation import Turns, conversation, list_in, response_in
 from ifreward.labels.imported import ImportOptions
-from ifreward.labels.label_columns import label_columns, layout_of
-from ifreward.labels.votes import Item, Place, as_seen, wording
+from ifreward.labels.label_columns import LabelColumn, label_columns, layout_of, reserve_constraints
+from ifreward.labels.votes import Item, Place, Spellings, as_seen, wording
 from ifreward.records.benchmark import CATEGORIES, COMPOSITIONS, TYPES, Constraint
 from ifreward.seeding import digest
 
@@ -31,7 +31,8 @@ class LabelTables:
         self._items: dict[str, Item] = {}
         self._row_ids: dict[str, Item] = {}
         self._uneven_tags: set[str] = set()
-        self._annotators: dict[str, str] = {}
+        self._spellings = Spellings()
+        self.left_out = Counter[str]()
         self._repeats = Counter[str]()
         every = [Columns(table, options) for table in tables]
         layouts = [options.layout or layout_of(columns, options) for columns in every]
@@ -50,6 +51,7 @@ class LabelTables:
         found["response"] = columns.need("response")
         if self.layout == "long":
             found["constraint"] = columns.need("constraint")
+        self._id_role = "instruction_id" if found["id"] is None else "id"
         if self.layout == "rubric" and found["id"] is not None:
             found["instruction_id"], found["id"] = found["id"], None
         return {role: _ABSENT if at is None else at for role, at in found.items()}
@@ -64,6 +66,8 @@ class LabelTables:
         return found
 
     def _read(self, columns: Columns) -> dict[str, list[str]]:
+        if self.layout == "wide":
+            reserve_constraints(columns)
         table, at = columns.table, self._locate(columns)
         self._at, self._source_columns = at, self._sources(columns)
         self._conversation = [at["messages"], at["prompt"], at["system"], *self._source_columns]
@@ -71,18 +75,24 @@ class LabelTables:
         labels = label_columns(columns, self.layout, self._options)
         reading = columns.reading()
         self._row_is_item = at["annotator"] == _ABSENT
+        substance = [at["response"], at["response_id"], at["constraint"], *(column.at for column in labels)]
         for line, row in table.rows:
             cells = [*(row if at["proposed_by"] == _ABSENT else map(unguarded, row)), ""]
+            if not any(cells[each].strip() for each in substance):  # A note, or a heading between the rows.
+                self.left_out["rows_with_no_response_or_label"] += 1
+                continue
             place = Place(table, line)
             try:
                 item = self._item(cells, place)
                 response = self._response(item, cells, place)
                 for column in labels:
-                    label = _label(cells[column.at], table.header[column.at])
-                    annotator = column.annotator or self._annotator(cells[at["annotator"]])
+                    label = _label(cells[column.at], table.header[column.at], bool(column.constraint))
+                    if label is None and column.text_at is not None and is_empty(cells[column.text_at]):
+                        continue
+                    annotator = column.annotator or self._spellings.of("annotator", cells[at["annotator"]])
                     if not annotator and at["annotator"] != _ABSENT and label is not None:
                         raise InputError("the annotator is empty. Fill it in")
-                    key = (response, self._constraint(item, cells, column.constraint), annotator)
+                    key = (response, self._constraint(item, cells, column), annotator)
                     if key in item.votes:
                         raise self._twice(item.votes[key][1], annotator)
                     item.votes[key] = (label, place)
@@ -108,7 +118,7 @@ class LabelTables:
             if at["instruction_id"] == _ABSENT and self._row_ids.setdefault(row_id, item) is not item:
                 raise _two_prompts(row_id, self._row_ids[row_id], ", or ignore the column with --column id=")
         for tag, column in self._tags.items():
-            if (value := cells[column].strip()) and item.tags.setdefault(tag, value) != value:
+            if (value := self._spellings.of(tag, cells[column])) and item.tags.setdefault(tag, value) != value:
                 if self._options.tags:
                     raise InputError(f"{tag} is {item.tags[tag]!r:.40} for this instruction above. Make the rows agree")
                 self._uneven_tags.add(tag)
@@ -125,18 +135,24 @@ class LabelTables:
         return f"{name}-{self._repeats[name]}" if self._repeats[name] > 1 else name
 
     def _response(self, item: Item, cells: list[str], place: Place) -> int:
-        text, model = cells[self._at["response"]], cells[self._at["model"]].strip() or None
+        text, model = response_in(cells[self._at["response"]]), cells[self._at["model"]].strip() or None
         name = _id(cells, self._at["response_id"], "response id")
         if self.layout == "rubric":
-            if item.responses and as_seen(text) not in ("", as_seen(next(iter(item.responses.values())).text)):
-                raise InputError(f"the id {item.id!r:.60} is already used at {item.place}. Give each row its own id")
+            first = next(iter(item.responses.values()), None)
+            repeated = first and self._row_is_item and first.place.table is place.table
+            if first and (repeated or as_seen(text) not in ("", as_seen(first.text))):
+                raise InputError(
+                    f"the id {item.id!r:.60} is already used at {item.place}. "
+                    f"Give each row its own id, or ignore the column with --column {self._id_role}="
+                )
             name = name or "r0"
         return item.response(name or _id_of_response(text, model), text, model, place)
 
-    def _constraint(self, item: Item, cells: list[str], column_name: str) -> int:
+    def _constraint(self, item: Item, cells: list[str], column: LabelColumn) -> int:
         at = self._at
-        text = column_name or self._options.rubric or cells[at["constraint"]].strip()
-        name = _id(cells, at["constraint_id"], "constraint id") or column_name or _wording(text)
+        text_at = at["constraint"] if column.text_at is None else column.text_at
+        text = column.constraint or self._options.rubric or cells[text_at].strip()
+        name = _id(cells, at["constraint_id"], "constraint id") or column.constraint or _wording(text)
         if (known := item.constraints.get(name)) and text in ("", known[1].text):
             return known[0]
         if not text:
@@ -144,15 +160,13 @@ class LabelTables:
         about = cells[at["categories"]], cells[at["composition"]], cells[at["proposed_by"]]
         return item.constraint(name, _constraint(text, *about))
 
-    def _annotator(self, cell: str) -> str:
-        return self._annotators.setdefault(_wording(cell), cell.strip()) if cell else ""
-
     def _twice(self, earlier: Place, annotator: str) -> InputError:
         if annotator:
             return InputError(f"a duplicate of {earlier}: {annotator:.40} labels the same response twice. Keep one")
+        role = "constraint" if self.layout == "wide" else "response_id"
         return InputError(
             f"a duplicate of {earlier}: the same response is labelled twice.\n"
-            "Keep one, or tell them apart by an id or by a column named annotator"
+            f"Keep one, or name what tells them apart with --column {role}=NAME or --column annotator=NAME"
         )
 
     def _finish(self) -> None:
@@ -200,12 +214,14 @@ def _id(cells: list[str], at: int, what: str) -> str:
     return name
 
 
-def _label(cell: str, column: str) -> bool | None:
+def _label(cell: str, column: str, is_constraint: bool) -> bool | None:
     label = pass_or_fail(cell)
     if label is None and not is_empty(cell):
         raise InputError(
             f"{cell.strip()!r:.40} under {column!r:.60} is not a label. "
             "Write pass or fail, yes or no, true or false, 1 or 0, or leave it empty"
+            + ".\nIf that column is no constraint, name those that are with --constraint-column"
+            * is_constraint
         )
     return label
 

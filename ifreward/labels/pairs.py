@@ -10,9 +10,17 @@ from ifreward.datasets.json_items import json_items
 from ifreward.datasets.tables import Table
 from ifreward.errors import InputError
 from ifreward.labels.columns import Columns, merge_readings
-from ifreward.labels.conversation import Turns, as_messages, conversation, list_in, turns_in, with_system
+from ifreward.labels.conversation import (
+    Turns,
+    as_message_list,
+    as_messages,
+    conversation,
+    list_in,
+    turns_in,
+    with_system,
+)
 from ifreward.labels.imported import Imported, ImportOptions
-from ifreward.labels.votes import Place
+from ifreward.labels.votes import Place, Spellings
 from ifreward.records.benchmark import MAX_RESPONSES, Instruction, Response
 from ifreward.seeding import digest
 
@@ -36,12 +44,13 @@ class _Unusable(Exception):
 
 def import_pairs(tables: Sequence[Table], options: ImportOptions) -> Imported:
     every, left_out = [Columns(table, options) for table in tables], Counter[str]()
-    pairs = [pair for columns in every for pair in _read(columns, left_out)]
+    spellings = Spellings()
+    pairs = [pair for columns in every for pair in _read(columns, spellings, left_out)]
     instructions = [_instruction(name, pair) for name, pair in zip(_ids(pairs), pairs, strict=True)]
     return Imported("pairs", instructions, left_out, merge_readings(columns.reading() for columns in every))
 
 
-def _read(columns: Columns, left_out: Counter[str]) -> Iterator[_Pair]:
+def _read(columns: Columns, spellings: Spellings, left_out: Counter[str]) -> Iterator[_Pair]:
     table, sides = columns.table, (columns.need("chosen"), columns.need("rejected"))
     optional = {role: columns.take(role) for role in _OPTIONAL}
     tags, in_lists = columns.tags(), _holds_lists(table, sides)
@@ -65,7 +74,7 @@ def _read(columns: Columns, left_out: Counter[str]) -> Iterator[_Pair]:
         except InputError as error:
             raise InputError(f"{place}: {error}.") from error
         else:
-            values = {name: value for name, at in sorted(tags.items()) if (value := cells[at].strip())}
+            values = {name: value for name, at in sorted(tags.items()) if (value := spellings.of(name, cells[at]))}
             yield _Pair(row["id"].strip(), with_system(turns, row["system"]), better, worse, values, place)
 
 
@@ -83,7 +92,7 @@ def _split(row: dict[str, str], chosen: str, rejected: str, in_lists: bool) -> t
     """The conversation, and the responses on each side."""
     if not chosen.strip() or not rejected.strip():
         raise _Unusable("pairs_with_an_empty_side")
-    one, other = turns_in(chosen), turns_in(rejected)
+    one, other = turns_in(as_message_list(chosen)), turns_in(as_message_list(rejected))
     explicit = bool(row["prompt"].strip() or row["messages"].strip())
     if not (one or other or explicit or in_lists):
         one, other = _dialogue(chosen), _dialogue(rejected)

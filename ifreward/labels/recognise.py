@@ -53,7 +53,7 @@ def _source(path: Path, options: ImportOptions) -> Source:
     source = Source("labels", open_table(path, known_names(options)))
     if options.layout:
         return source._replace(kind="labels" if options.layout in _TABLE_LAYOUTS else options.layout)
-    if options.rubric is not None or options.constraint_columns:
+    if options.rubric is not None or options.constraint_columns or options.annotator_columns:
         return source
     if source.has(*ifeval.INPUT_FIELDS) or source.has(ifeval.RESULT_FIELD):
         return source._replace(kind="ifeval")

@@ -25,6 +25,16 @@ def wording(text: str) -> str:
     return " ".join(as_seen(text).casefold().split())
 
 
+class Spellings:
+    """Names that differ in letter case or spacing are one, spelt as it was first."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, str], str] = {}
+
+    def of(self, column: str, cell: str) -> str:
+        return self._first.setdefault((column, wording(cell)), cell.strip()) if cell else ""
+
+
 class Place(NamedTuple):
     table: Table
     line: int

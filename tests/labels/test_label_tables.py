@@ -126,3 +126,48 @@ def test_no_input_and_no_earlier_output_is_harmed(cli, write):
     assert (table.read_text(), earlier.read_text()) == (LONG, "earlier")
     for _ in range(2):
         assert cli("data", "import", "in", "--out", "in/made.jsonl", "--json").json["edges"] == 1
+
+
+def checklist(instruction):
+    return [each["text"] for each in instruction["constraints"]], [each["labels"] for each in instruction["responses"]]
+
+
+def test_a_wide_table_has_constraints_named_like_roles_and_sums_that_are_none(write, imported, refused):
+    text = "prompt,response,Language,Sources,total,score\nQ,A,yes,no,1,0.5\nQ,B,no,no,0,0\nSee the guide.\n"
+    counts, [instruction] = imported(write("t.csv", text))
+    assert checklist(instruction) == (["Language", "Sources"], [[1, 0], [0, 0]])
+    assert (instruction["messages"][0]["content"], counts["left_out"]) == ("Q", {"rows_with_no_response_or_label": 1})
+    assert "--constraint-column" in refused(write("t.csv", "prompt,response,Short,stars\nQ,A,1,1\nQ,B,0,5\n"))
+
+
+@pytest.mark.parametrize("label", ["label_{}", "Constraint {} pass"])
+def test_numbered_columns_give_each_instruction_its_own_constraints(write, imported, label):
+    header = ["prompt", "response", "constraint_1", label.format(1), "constraint_2", label.format(2)]
+    rows = [["Q", "A", "Short", 1, "Kind", 0], ["Q", "B", "Short", 1, "Kind", ""], ["R", "A", "Long", 0, "", ""]]
+    _, instructions = imported(write("t.csv", [header, *rows]))
+    assert [*map(checklist, instructions)] == [(["Short", "Kind"], [[1, 0], [1, None]]), (["Long"], [[0]])]
+
+
+def test_named_label_columns_are_annotators_and_no_other_role_repeats(write, imported, refused):
+    path = write("t.csv", "input,output,Ann,Bo\nQ,A,pass,fail\nQ,B,pass,pass\n")
+    counts, _ = imported(path, "--rubric", "Is right.", "--column", "label=Ann", "--column", "label=Bo")
+    assert (counts["annotators"]["names"], counts["labels"]["missing"]) == (["Ann", "Bo"], 1)
+    assert "named twice" in refused(path, "--column", "response=Ann", "--column", "response=Bo")
+
+
+def test_a_tag_in_another_letter_case_is_the_same_slice(write, imported):
+    _, labelled = imported(write("t.csv", "prompt,response,domain,Short\nQ,A,Law,1\nQ,B,law ,0\nR,A,LAW,1\n"))
+    _, pairs = imported(write("p.csv", "prompt,chosen,rejected,domain\nQ,A,B,Law\nR,A,B,law\n"))
+    assert [each["tags"] for each in labelled + pairs] == [{"domain": "Law"}] * 4
+
+
+def test_a_response_can_stand_as_a_message(write, imported):
+    message = {"role": "assistant", "content": "A"}
+    rows = [{"prompt": "Q", "completion": each, "label": True} for each in ([message], message, '{"role": "cook"}')]
+    _, instructions = imported(write("t.jsonl", rows), "--rubric", "Is right.")
+    assert [each["responses"][0]["text"] for each in instructions] == ["A", "A", '{"role": "cook"}']
+
+
+def test_a_repeated_row_of_a_rubric_table_is_named_by_its_id(write, refused):
+    path = write("t.csv", "id,input,output,label\n7,Q,A,1\n7,Q,A,1\n")
+    assert "line 3: the id '7' is already used" in refused(path, "--rubric", "Is right.")

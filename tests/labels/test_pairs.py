@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 
@@ -19,6 +20,7 @@ def preferences(instruction):
         {"prompt": "Grass is", "chosen": "green.", "rejected": "grey."},
         {"chosen": "Grass is green.", "rejected": "Grass is grey."},
         {"prompt": ASK, "chosen": GOOD, "rejected": BAD},
+        {"conversations": ASK, "chosen": GOOD[0], "rejected": {"from": "gpt", "value": "grey."}},
         {"chosen": ASK + GOOD, "rejected": ASK + BAD},
         {"prompt": "Grass is", "chosen": ASK + GOOD, "rejected": ASK + BAD, "messages": ASK + GOOD},
         {"prompt": "Grass is", "chosen": ["green."], "rejected": ["grey."]},
@@ -30,6 +32,14 @@ def test_each_way_to_write_a_pair(write, imported, row, name):
     _, [instruction] = imported(write(name, [row] if name == "p.jsonl" else [list(row), list(row.values())]))
     assert (instruction["messages"], preferences(instruction)) == (ASK, [("green.", "grey.")])
     assert "labelled_by" not in instruction
+
+
+def test_lists_as_numpy_prints_them(write, imported):
+    worse = ["grey.", "It's 'red' \"blue\"", "} {"]
+    _, [lists] = imported(write("p.csv", [["prompt", "chosen", "rejected"], ["Q", ["green."], np.array(worse)]]))
+    assert {text for _, text in preferences(lists)} == set(worse)
+    _, [chat] = imported(write("p.csv", [["chosen", "rejected"], [np.array(ASK + GOOD), np.array(ASK + BAD)]]))
+    assert preferences(chat) == [("green.", "grey.")]
 
 
 def test_rewardbench_keeps_subsets_and_lists(write, imported, refused):
