@@ -20,7 +20,7 @@ def check_free(path: Path) -> None:
     """Running the command again must not wipe out anyone's labelling."""
     if path.suffix.lower() != ".csv":
         raise InputError(f"The sheet is CSV, so the name {path} has to end in .csv.")
-    if path.exists():
+    if path.exists() and path.stat().st_size:
         table = open_table(path, COLUMNS)
         label = table.find(["label"])
         if label is None or table.find(["proposed_by"]) is None or any(cells[label].strip() for _, cells in table.rows):

@@ -124,3 +124,9 @@ def test_bad_input_costs_no_call(draft, serve, text, more, words):
     server = serve(models)
     assert words in draft(server, *more, prompts="p.csv", code=2).err
     assert not server.calls
+
+
+def test_an_empty_file_can_become_the_sheet(draft, serve):
+    Path("sheet.csv").touch()
+    draft(serve(models))
+    assert len(sheet()) == 16
