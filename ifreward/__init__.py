@@ -7,11 +7,12 @@ from ifreward._version import __version__
 from ifreward.errors import IfrewardError, InputError, RunStopped
 
 if TYPE_CHECKING:
-    from ifreward import rewards
+    from ifreward import arena, rewards
     from ifreward.api.agreement import agree
     from ifreward.api.auditing import audit
     from ifreward.api.decisions import compare, gate
     from ifreward.api.evaluation import dry_run, evaluate
+    from ifreward.api.grading import grade
     from ifreward.api.run import Run, load_run
     from ifreward.datasets.load import load_benchmark
     from ifreward.judges.spec import Judge
@@ -29,11 +30,13 @@ __all__ = [
     "RunStopped",
     "__version__",
     "agree",
+    "arena",
     "audit",
     "compare",
     "dry_run",
     "evaluate",
     "gate",
+    "grade",
     "load_benchmark",
     "load_run",
     "rewards",
@@ -50,6 +53,7 @@ _HOMES = {
     "audit": "api.auditing",
     "compare": "api.decisions",
     "gate": "api.decisions",
+    "grade": "api.grading",
     "dry_run": "api.evaluation",
     "evaluate": "api.evaluation",
     "load_benchmark": "datasets.load",
@@ -58,8 +62,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "rewards":
-        return import_module("ifreward.rewards")
+    if name in ("arena", "rewards"):
+        return import_module(f"ifreward.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'ifreward' has no attribute {name!r}")
     return getattr(import_module(f"ifreward.{_HOMES[name]}"), name)

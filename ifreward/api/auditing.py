@@ -36,7 +36,7 @@ def audit(
         read = read_back(runner, instructions)
         report = report_of(runner, read, "strict")
         if (report.coverage.requests and not report.coverage.read) or report.audit is None:
-            raise nothing_read(report)
+            raise nothing_read(report.coverage, report)
     return Audit(
         run=report.run,
         judge=report.judge,

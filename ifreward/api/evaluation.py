@@ -18,7 +18,7 @@ from ifreward.records.benchmark import Instruction
 from ifreward.records.forecast import Forecast
 from ifreward.records.manifest import Graph, Policy
 from ifreward.records.reply import Failure
-from ifreward.records.report import Report
+from ifreward.records.report import Coverage, Report
 from ifreward.runs.forecast import forecast
 from ifreward.runs.runner import Runner, RunOptions
 from ifreward.scoring.figures import Figures, bootstrap_of
@@ -65,7 +65,7 @@ def _final_report(runner: Runner, instructions: Sequence[Instruction], policy: P
     read = read_back(runner, instructions)
     report = report_of(runner, read, policy)
     if report.coverage.requests and not report.coverage.read and not read.coverage("strict").read:
-        raise nothing_read(report)
+        raise nothing_read(report.coverage, report)
     return report
 
 
@@ -148,8 +148,7 @@ def report_of(runner: Runner, read: ReadRun, policy: Policy) -> Report:
     return build_report(runner.folder.path, runner.manifest, read, policy, runner.options.graph)
 
 
-def nothing_read(report: Report) -> RunStopped:
-    coverage = report.coverage
+def nothing_read(coverage: Coverage, report: Report | None = None) -> RunStopped:
     cause = next(iter(coverage.failures))
     example = f": {coverage.examples[cause][:200]}" if cause in coverage.examples else ""
     stop = RunStopped(

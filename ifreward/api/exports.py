@@ -10,7 +10,6 @@ from ifreward.records.manifest import Manifest
 from ifreward.records.report import Estimate, Report
 from ifreward.reports.review_sheet import review_csv
 from ifreward.reports.tables import EXPORTS
-from ifreward.reports.words import public_spec
 from ifreward.runs.folder import RunFolder
 from ifreward.scoring.baselines import baseline_taus
 from ifreward.scoring.disagreements import Disagreement, find_disagreements
@@ -34,7 +33,7 @@ class Exports:
         report = self._report
         taus = baseline_taus(self._read.finished, report.policy, report.graph, self._manifest.seed)
         references = {name.capitalize(): tau for name, tau in taus.items()} | human_reference(report)
-        self._write(path, report_page(report, references, self._disagreements, public_spec(self._manifest)))
+        self._write(path, report_page(report, references, self._disagreements, self._manifest.public_spec))
 
     def disagreements(self, path: Path) -> None:
         self._write(path, review_csv(self._disagreements))
@@ -42,7 +41,7 @@ class Exports:
     def tables(self, path: Path) -> None:
         if path.suffix.lower() not in EXPORTS:
             raise InputError(f"The name {path} has to end in {', '.join(EXPORTS)}, which chooses the format.")
-        self._write(path, EXPORTS[path.suffix.lower()](self._report, public_spec(self._manifest)))
+        self._write(path, EXPORTS[path.suffix.lower()](self._report, self._manifest.public_spec))
 
     def _write(self, path: Path, text: str) -> None:
         if path.resolve().parent == self._folder.path.resolve() and path.suffix in _RUN_FILES:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from ifreward.arguments import check_choice
+from ifreward.errors import InputError
 from ifreward.records.benchmark import Instruction
 from ifreward.records.manifest import Graph, Policy
 from ifreward.records.reply import Reply
@@ -75,6 +76,9 @@ def scored(run: Run, read: ReadRun, policy: Policy, graph: Graph | None) -> Repo
 
 
 def read_run(run: Run) -> ReadRun:
+    if run.manifest.grading:
+        command = "rank" if run.manifest.judge.protocol == "pairwise" else "scores"
+        raise InputError(f"{run.path} is a run of `grade`, which has no labels. See `ifreward arena {command}`.")
     return ReadRun(run.replies(), run.manifest.judge, run.instructions, run.manifest.prices)
 
 

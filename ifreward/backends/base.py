@@ -85,6 +85,8 @@ class Backend(ABC):
     """Whether it is a language model that reads a prompt."""
     reads_texts = True
     uses_checks = False
+    unscaled = False
+    """Whether its scores have no fixed range."""
     is_live = True
     """Whether it can judge a response that it has not seen."""
     resumable = True

@@ -17,6 +17,7 @@ NAMES = ("longest", "shortest", "random", "constant", "oracle")
 
 class Baseline(Backend):
     reads_texts = False
+    unscaled = True
 
     def __init__(self, target: str, options: JudgeOptions) -> None:
         super().__init__(target.lower(), options)

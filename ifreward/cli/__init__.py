@@ -5,7 +5,7 @@ import os
 import click
 
 from ifreward._version import __version__
-from ifreward.cli import agree, audit, compare, data, evaluate, gate, leaderboard, report, serve
+from ifreward.cli import agree, arena, audit, compare, data, evaluate, gate, grade, leaderboard, report, serve
 from ifreward.cli.shell import Program
 
 
@@ -17,10 +17,10 @@ def main() -> None:
     \b
     Try it with no key:  ifreward eval --judge baseline:longest
     """
-    if click.get_current_context().invoked_subcommand not in ("eval", "audit", "serve", "data"):
+    if click.get_current_context().invoked_subcommand not in ("eval", "grade", "audit", "serve", "data"):
         # Scoring multiplies small matrices, which threads only slow down. A judge's own code may want them.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-for module in (agree, audit, compare, data, evaluate, gate, leaderboard, report, serve):
+for module in (agree, arena, audit, compare, data, evaluate, gate, grade, leaderboard, report, serve):
     main.add_command(module.command)

@@ -46,7 +46,7 @@ def command(table: Path, html: Path | None, as_json: bool, **typed: Any) -> None
     if typed["disagreements"]:
         log.info("Wrote %s", typed["disagreements"])
     if html:
-        from ifreward.reports.html.summary_page import agreement_page
+        from ifreward.reports.html.agreement_page import agreement_page
 
         write_page(html, agreement_page(result))
     if result.passed is False:

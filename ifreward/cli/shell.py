@@ -6,15 +6,15 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from ifreward.console import log, printable
-from ifreward.errors import IfrewardError, RunStopped
-from ifreward.files import write_text
+from ifreward.errors import IfrewardError, InputError, RunStopped
+from ifreward.files import check_not_an_input, write_text
 
 if TYPE_CHECKING:
     from ifreward.reports.screen import Screen
@@ -74,6 +74,12 @@ def emit(result: T, as_json: bool, show: "Callable[[T, Screen], None]") -> None:
         from ifreward.reports.screen import Screen
 
         show(result, Screen())
+
+
+def check_page(path: Path | None, inputs: Iterable[Path]) -> None:
+    check_not_an_input("--html", path, inputs)
+    if path and path.suffix.lower() in (".csv", ".json", ".jsonl", ".parquet", ".tsv", ".xlsx"):
+        raise InputError(f"--html writes a page, and {path} is the name of a table. End the name in .html.")
 
 
 def write_page(path: Path, page: str) -> None:

@@ -5,23 +5,39 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from ifreward.datasets.json_items import json_items
 from ifreward.errors import InputError
-from ifreward.files import MAX_FILE_BYTES, read_bytes, read_text
+from ifreward.files import MAX_FILE_BYTES, decode, read_bytes
+from ifreward.metrics.arrays import Ints
 
 Rows = Iterator[tuple[int, list[str]]]
 """Each row with the number that an editor or a spreadsheet shows beside it."""
 
 HEADER_WITHIN = 30  # rows
+BATCH_ROWS = 65_536
+SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
 _SEPARATORS = ",;\t|"
+
+
+class Coded(NamedTuple):
+    """A column as its distinct cells, and each row's place among them."""
+
+    codes: Ints
+    values: list[str]
+
+
+def coded(cells: Iterable[str]) -> Coded:
+    places: dict[str, int] = {}
+    return Coded(np.array([places.setdefault(cell, len(places)) for cell in cells]), list(places))
 
 
 class Reading(NamedTuple):
@@ -32,6 +48,8 @@ class Reading(NamedTuple):
     unit: str = "line"
     separator: str = ""
     sheet: str = ""
+    columns: Callable[[Sequence[int]], Iterator[tuple[Ints, list[Coded]]]] | None = None
+    """Where the format can read some columns alone: the row numbers and those columns, in batches."""
 
 
 def readings_of(path: Path) -> list[Reading]:
@@ -43,6 +61,10 @@ def readings_of(path: Path) -> list[Reading]:
     return [_parquet(path)] if suffix in (".parquet", ".pq") else _separated(path)
 
 
+class Structure(str):
+    """A cell that was a list, an object or null in its file, and no text that looks like one."""
+
+
 def as_text(value: Any) -> str:
     """As the cell would stand in a CSV file. A list or an object becomes JSON."""
     if isinstance(value, str):
@@ -50,18 +72,19 @@ def as_text(value: Any) -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else repr(value)
     if isinstance(value, list | dict | bool):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return Structure(json.dumps(value, ensure_ascii=False, default=str))
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    return "" if value is None else str(value)
+    return Structure() if value is None else str(value)
 
 
 def _separated(path: Path) -> list[Reading]:
-    text = read_text(path)
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    data = read_bytes(path)
+    top_text = decode(data, path)[:1_000_000]
+    csv.field_size_limit(max(csv.field_size_limit(), len(data)))
 
-    def split(part: str, separator: str, strict: bool) -> Rows:
-        reader = csv.reader(io.StringIO(part, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    def split(lines: Iterable[str], separator: str, strict: bool) -> Rows:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
         line = 1
         try:
             for cells in reader:
@@ -71,8 +94,11 @@ def _separated(path: Path) -> list[Reading]:
             raise InputError(f"{path}, line {line}: the quotation marks do not pair up ({error}).") from error
 
     def under(separator: str) -> Reading:
-        top = list(islice(split(text[:1_000_000], separator, False), HEADER_WITHIN))
-        return Reading(top, lambda: split(text, separator, True), separator=separator)
+        def rows() -> Rows:
+            return split(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=""), separator, True)
+
+        top = list(islice(split(io.StringIO(top_text, newline=""), separator, False), HEADER_WITHIN))
+        return Reading(top, rows, separator=separator)
 
     return [under(separator) for separator in _SEPARATORS]
 
@@ -89,7 +115,7 @@ def _json(path: Path) -> Reading:
         line, counted = 1, 0
         for item in json_items(path, data):
             line, counted = line + item.data.count(10, counted, item.start), item.start
-            cells, fields = [""] * len(places), item.fields()
+            cells, fields = [as_text(None)] * len(places), item.fields()
             if len({place_of[name] for name in fields}) < len(fields):
                 raise InputError(f"{path}, line {line}: a field stands twice, in another letter case. Keep one.")
             for name, value in fields.items():
@@ -133,15 +159,34 @@ def _parquet(path: Path) -> Reading:
         return InputError(f"{path} cannot be read as Parquet ({str(error).rstrip('.')[:120]}).")
 
     try:
-        file = parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path)))
+        file = parquet.ParquetFile(pyarrow.OSFile(str(path)), pre_buffer=False, buffer_size=1 << 20)
     except (pyarrow.ArrowException, OSError) as error:
+        if not path.is_file():
+            read_bytes(path)  # It words the cause.
         raise damaged(error) from None
+    names = list(file.schema_arrow.names)
 
-    def rows() -> Rows:
+    def read(size: int, wanted: list[str] | None) -> Iterator[Any]:
         try:
-            columns = ([map(as_text, each.to_pylist()) for each in batch.columns] for batch in file.iter_batches(8192))
-            yield from enumerate((list(row) for each in columns for row in zip(*each, strict=True)), 1)
+            yield from file.iter_batches(size, columns=wanted)
         except (pyarrow.ArrowException, OSError) as error:
             raise damaged(error) from None
 
-    return Reading([(0, list(file.schema_arrow.names))], rows, "row")
+    def rows() -> Rows:
+        parts = ([map(as_text, each.to_pylist()) for each in batch.columns] for batch in read(8192, None))
+        return enumerate((list(row) for each in parts for row in zip(*each, strict=True)), 1)
+
+    def of_array(array: Any) -> Coded:
+        if pyarrow.types.is_dictionary(array.type):
+            array = array.dictionary_decode()
+        if not (pyarrow.types.is_string(array.type) or pyarrow.types.is_large_string(array.type)):
+            return coded(map(as_text, array.to_pylist()))
+        encoded = array.fill_null("").dictionary_encode()
+        return Coded(encoded.indices.to_numpy(), encoded.dictionary.to_pylist())
+
+    def columns(positions: Sequence[int]) -> Iterator[tuple[Ints, list[Coded]]]:
+        done = 0
+        for batch in read(BATCH_ROWS, [names[at] for at in set(positions)]):
+            yield np.arange(done, done := done + len(batch)) + 1, [of_array(batch[names[at]]) for at in positions]
+
+    return Reading([(0, names)], rows, "row", columns=columns)

@@ -24,7 +24,7 @@ def plain_name(name: str) -> str:
 
 class Table:
     def __init__(self, path: Path, reading: Reading, header_line: int, header: Sequence[str]) -> None:
-        self.path, self._reading, self.header_line = path, reading, header_line
+        self.path, self.reading, self.header_line = path, reading, header_line
         self.header = [cell.strip() for cell in header]
         self.unit = reading.unit
 
@@ -37,7 +37,7 @@ class Table:
     def rows(self) -> Rows:
         """Each row that is not empty, with one cell per column, unstripped. Every use reads them anew."""
         width, first = len(self.header), self.header[0]
-        for line, cells in self._reading.rows():
+        for line, cells in self.reading.rows():
             if line <= self.header_line or not "".join(cells).strip():
                 continue
             if cells[0].strip() == first and self.header_line and list(map(str.strip, cells)) == self.header:
@@ -46,7 +46,7 @@ class Table:
                 if "".join(cells[width:]).strip():
                     raise InputError(
                         f"{self.where(line)}: {len(cells)} cells under {width} columns. "
-                        f"Put quotation marks around a cell that holds {self._reading.separator!r}."
+                        f"Put quotation marks around a cell that holds {self.reading.separator!r}."
                     )
                 cells = (cells + [""] * width)[:width]
             yield line, cells

@@ -13,22 +13,21 @@ import numpy as np
 from ifreward.datasets.score_table import numbers_in
 from ifreward.datasets.tables import Row, read_table
 from ifreward.errors import InputError, suggest
+from ifreward.metrics.arrays import Floats
 from ifreward.metrics.bootstrap import MIN_UNITS, RESAMPLES, Draws
 from ifreward.records.decisions import ComparedRun, Downstream
 from ifreward.scoring.figures import as_estimate
 
 _JUDGE = ("judge", "run", "name", "model", "spec", "reward_model")
 _RESULT = ("result", "score", "downstream", "downstream_score", "value", "accuracy", "win_rate")
-_FEWEST = 3
+FEWEST = 3
 
 
 def read_results(path: Path, column: str | None, runs: Sequence[ComparedRun]) -> dict[str, float]:
     """Results by run. A row names a run by its path, its folder's name or its judge; other rows are ignored."""
     rows = list(read_table(path, {"judge": _JUDGE, "score": (column,) if column else _RESULT}))
-    if all(row.cells["score"].endswith("%") for row in rows if re.search(r"\d", row.cells["score"])):
-        rows = [Row(line, cells | {"score": cells["score"].removesuffix("%").strip()}) for line, cells in rows]
     results: dict[str, float] = {}
-    for (line, cells), result in zip(rows, numbers_in(path, rows), strict=True):
+    for (line, cells), result in zip(rows, results_in(path, rows), strict=True):
         found = _runs_named(cells["judge"], runs)
         if len(found) > 1:
             raise InputError(
@@ -39,13 +38,20 @@ def read_results(path: Path, column: str | None, runs: Sequence[ComparedRun]) ->
                 problem = "has a result already" if found[0] in results else "needs a finite result"
                 raise InputError(f"{path}, line {line}: {found[0]} {problem}.")
             results[found[0]] = result
-    if len(results) < _FEWEST:
+    if len(results) < FEWEST:
         lacking = next((run.run for run in runs if run.run not in results), None)
         others = [row.cells["judge"] for row in rows if not _runs_named(row.cells["judge"], runs)]
         hint = f" None is given for {lacking}." if lacking else ""
         hint += f" {suggest(lacking, others)}" if lacking and any(others) else ""
-        raise InputError(f"A correlation needs {_FEWEST} runs, and {path} has results for {len(results)}.{hint}")
+        raise InputError(f"A correlation needs {FEWEST} runs, and {path} has results for {len(results)}.{hint}")
     return results
+
+
+def results_in(path: Path, rows: Sequence[Row]) -> list[float | None]:
+    """Each row's `score`. They may all be percentages."""
+    if all(row.cells["score"].endswith("%") for row in rows if re.search(r"\d", row.cells["score"])):
+        rows = [Row(line, cells | {"score": cells["score"].removesuffix("%").strip()}) for line, cells in rows]
+    return numbers_in(path, rows)
 
 
 def _runs_named(name: str, runs: Sequence[ComparedRun]) -> list[str]:
@@ -57,10 +63,14 @@ def _runs_named(name: str, runs: Sequence[ComparedRun]) -> list[str]:
 
 
 def correlate(runs: Sequence[ComparedRun], results: Mapping[str, float], seed: int) -> Downstream:
-    """The intervals resample judges, so they need ten of them."""
+    points = [(run.score.value, results[run.run]) for run in runs if run.run in results]
+    return correlate_points(np.array(points, dtype=float), seed)
+
+
+def correlate_points(points: Floats, seed: int) -> Downstream:
+    """Of (n, 2) values. The intervals resample the points, so they need ten of them."""
     from scipy import stats
 
-    points = np.array([(run.score.value, results[run.run]) for run in runs if run.run in results], dtype=float)
     picks = np.random.default_rng(seed).integers(
         len(points), size=(RESAMPLES * (len(points) >= MIN_UNITS), len(points))
     )

@@ -13,7 +13,6 @@ from ifreward.judges.bound import BoundJudge
 from ifreward.judges.spec import Judge
 from ifreward.records.benchmark import Benchmark, Instruction
 from ifreward.reports.markup import csv_text
-from ifreward.reports.words import public_spec
 from ifreward.runs.runner import Runner, RunOptions
 from ifreward.scoring.reading import ReadRun
 
@@ -60,7 +59,7 @@ def ask_all(runners: Sequence[Runner], instructions: Sequence[Instruction]) -> l
 
 def write_sheet(path: Path, runners: Sequence[Runner], reads: Sequence[ReadRun], seed: int) -> dict[str, Any]:
     """Gives what was written, and what was left out and why."""
-    names = [public_spec(runner.manifest) for runner in runners]
+    names = [runner.manifest.public_spec for runner in runners]
     rows: list[tuple[str, ...]] = []
     counts: Counter[str] = Counter()
     for instruction in reads[0].finished:

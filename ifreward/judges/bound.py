@@ -1,7 +1,7 @@
 """A judge bound to a benchmark: checked, and able to make that benchmark's requests."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from ifreward.protocols.base import Order
 from ifreward.protocols.edits import audit_questions, edited
 from ifreward.protocols.score import DEFAULT_SCALE
 from ifreward.records.benchmark import Instruction
-from ifreward.records.manifest import Graph, JudgeInfo
+from ifreward.records.manifest import Graph, JudgeInfo, Manifest
 from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Question, Slot
 from ifreward.records.request import Case, Request
@@ -34,6 +34,8 @@ _WITH_A_PROMPT = {"prompt", "show_checklist"}
 
 class BoundJudge:
     """Making one refuses every pairing that cannot work, before anything is called."""
+
+    template_prefix = ""
 
     def __init__(
         self, options: JudgeOptions, benchmark: BenchmarkSource | None, seed: int, *, drafts: bool = False
@@ -53,7 +55,7 @@ class BoundJudge:
         if backend.prompted:
             from ifreward.judges.prompts import load_prompt  # Jinja is slow to import.
 
-            self.prompt, protocol = load_prompt(options, protocol)
+            self.prompt, protocol = load_prompt(options, protocol, self.template_prefix)
         backend.attach(self.benchmark, protocol, seed)
         self._check_options(protocol)
         self._info = JudgeInfo(
@@ -138,6 +140,19 @@ class BoundJudge:
         if self.protocol.name == "pairwise" and self._order.position_map:
             identity["position map"] = digest(self._order.position_map)
         return {name: value for name, value in identity.items() if value} | self.backend.identity()
+
+    def clashes(self, stored: Callable[[], Sequence[Instruction]]) -> list[str]:
+        """What, beyond the identity, keeps it from continuing a run with those instructions."""
+        return []
+
+    def kept(self, stored: Sequence[Instruction], asked: Sequence[Instruction]) -> list[Instruction]:
+        """The instructions that a run holds once it has been asked these too."""
+        ids = {instruction.id for instruction in (*stored, *asked)}
+        return [each for each in self.benchmark.instructions if each.id in ids]
+
+    def plans(self, before: Manifest) -> dict[str, Any]:
+        """The manifest's fields that say which requests it makes, where the protocol does not."""
+        return {}
 
     def public_options(self) -> dict[str, Any]:
         """What rebuilds this judge from another folder, without any secret."""

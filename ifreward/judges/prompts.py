@@ -14,12 +14,12 @@ from ifreward.records.options import JudgeOptions
 MAX_PROMPT_BYTES = 1024**2
 
 
-def load_prompt(options: JudgeOptions, protocol: str) -> tuple[Prompt, str]:
+def load_prompt(options: JudgeOptions, protocol: str, template_prefix: str) -> tuple[Prompt, str]:
     """The prompt and its protocol. One of the authors' files tells which protocol it is for."""
     if protocol == "respond":
         return Conversation(), protocol
     if options.prompt is None:
-        name, source = BUILT_IN, built_in_source(protocol_named(protocol).name)
+        name, source = BUILT_IN, built_in_source(template_prefix + protocol_named(protocol).name)
     elif options.prompt.lower() == "paper":
         if protocol not in paper_prompt.FILES:
             raise InputError(f"The paper has prompts for checklist and pairwise, and none for {protocol}.")

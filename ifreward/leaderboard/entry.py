@@ -13,7 +13,6 @@ from ifreward.files import read_text, write_text
 from ifreward.records.leaderboard import ENTRY_FORMAT_VERSION, Entry
 from ifreward.records.manifest import Manifest
 from ifreward.records.report import Report
-from ifreward.reports.words import public_spec
 from ifreward.scoring.reading import Judged
 from ifreward.seeding import digest
 
@@ -31,7 +30,7 @@ def add_entry(board: Path, manifest: Manifest, report: Report, judged: Judged, n
     if not judged.instructions:
         raise InputError(f"{report.run} has no finished instruction. Resume it first.")
     judge = report.judge.model_copy(
-        update={"spec": public_spec(manifest), "settings": _public_settings(report.judge.settings)}
+        update={"spec": manifest.public_spec, "settings": _public_settings(report.judge.settings)}
     )
     name = " ".join((judge.spec if name is None else name).split())
     if not 0 < len(name) <= 200:

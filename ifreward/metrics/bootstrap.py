@@ -1,8 +1,8 @@
 """A stratified bootstrap by weights: one matrix serves every metric, slice and judge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,8 @@ MIN_UNITS = 10
 """With fewer units than this behind a figure, a bootstrap interval would mislead."""
 
 _BLOCK = 1 << 18  # Matrix cells handled at a time.
+
+K = TypeVar("K")
 
 
 class Draws(NamedTuple):
@@ -33,6 +35,39 @@ class Draws(NamedTuple):
         return min(float(low), self.value), max(float(high), self.value)
 
 
+def _draw_counts(rng: np.random.Generator, units: int, resamples: int, step: int) -> Iterator[tuple[int, Ints]]:
+    """How often each unit is drawn, (step, units) at a time, each block with the number of its first resample."""
+    step = max(1, step)
+    for start in range(0, resamples, step):
+        count = min(step, resamples - start)
+        picks = rng.integers(units, size=(count, units)) + units * np.arange(count)[:, None]
+        yield start, np.bincount(picks.ravel(), minlength=count * units).reshape(count, units)
+
+
+class Resampled(NamedTuple):
+    """Several figures on the data (k,), and on each resample (resamples, k)."""
+
+    values: Floats
+    resampled: Floats
+
+    def draws(self, at: int, n: int) -> Draws:
+        return Draws(float(self.values[at]), self.resampled[:, at], int(n))
+
+
+class Resampling(NamedTuple):
+    """A bootstrap without strata that keeps no weights, so it serves any number of units."""
+
+    seed: int = 0
+    resamples: int = RESAMPLES
+
+    def run(self, units: int, figures: Callable[[Floats], Mapping[K, Floats]], cells: int = 0) -> dict[K, Resampled]:
+        """`figures` turns weights (r, units) into arrays (r, k). `cells` is how much it holds for one resample."""
+        values = figures(np.ones((1, units)))
+        rng, step = np.random.default_rng(self.seed), 8 * _BLOCK // max(units, cells)
+        blocks = [figures(drawn.astype(float)) for _, drawn in _draw_counts(rng, units, self.resamples, step)]
+        return {key: Resampled(values[key][0], np.concatenate([each[key] for each in blocks])) for key in values}
+
+
 class Bootstrap:
     """Resamples units (instructions, prompts, rows) with replacement, each within its stratum."""
 
@@ -49,13 +84,8 @@ class Bootstrap:
         rng = np.random.default_rng(self._seed)
         weights = np.empty((len(self.strata), self._resamples), dtype=np.uint8)
         for members in self._members:
-            size = len(members)
-            step = max(1, _BLOCK // size)
-            for start in range(0, self._resamples, step):
-                count = min(step, self._resamples - start)
-                picks = rng.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
-                drawn = np.bincount(picks.ravel(), minlength=count * size).reshape(count, size)
-                weights[members, start : start + count] = drawn.T
+            for start, drawn in _draw_counts(rng, len(members), self._resamples, _BLOCK // len(members)):
+                weights[members, start : start + len(drawn)] = drawn.T
         return weights
 
     def sums(self, columns: Floats, units: Ints) -> Floats:

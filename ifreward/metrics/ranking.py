@@ -22,3 +22,11 @@ def edge_tau(outcomes: Floats) -> Floats:
 def pair_accuracy(outcomes: Floats) -> Floats:
     """The share of edges ordered rightly; a tie earns nothing."""
     return ratio(outcomes[..., RIGHT], outcomes.sum(axis=-1))
+
+
+def kendall_tau(one: Floats, other: Floats) -> Floats:
+    """Kendall's tau-b along the last axis, over the places where neither is NaN."""
+    first, second = np.triu_indices(one.shape[-1], 1)
+    x, y = (np.sign(np.round(each[..., first] - each[..., second], 7)) for each in (one, other))
+    x, y = x + 0 * y, y + 0 * x  # Each takes the other's gaps.
+    return ratio(np.nansum(x * y, axis=-1), np.sqrt(np.nansum(x * x, axis=-1) * np.nansum(y * y, axis=-1)))

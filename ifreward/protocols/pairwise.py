@@ -8,7 +8,7 @@ from random import Random
 from ifreward.margins import Margin, margin_of, sign
 from ifreward.metrics.elo import paper_elo
 from ifreward.protocols.base import Order, Protocol, Reading, Readings, agreement
-from ifreward.protocols.json_in_text import plain
+from ifreward.protocols.json_in_text import last_field, plain
 from ifreward.records.benchmark import Instruction
 from ifreward.records.manifest import Policy
 from ifreward.records.reply import Failure, Question, Value
@@ -50,7 +50,9 @@ class Pairwise(Protocol[Margin]):
         for spelling in reversed(_MARKER.findall(plain(text).replace("\\", ""))):
             if (margin := margin_of(spelling)) is not None:
                 return Reading(margin)
-        return Reading(None, Failure.UNREADABLE)
+        choice = last_field(text, "choice")[0]  # As WildBench's own prompt asks.
+        margin = margin_of(choice) if isinstance(choice, str) else None
+        return Reading(margin, Failure.UNREADABLE if margin is None else None)
 
     def read_value(self, value: Value, size: int) -> Reading[Margin]:
         margin = margin_of(value.strip("[] ")) if isinstance(value, str) else None

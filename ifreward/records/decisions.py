@@ -38,7 +38,7 @@ class ComparedRun(Record):
 
 
 class Downstream(Record):
-    """Rank correlations between the judges' scores and the user's own results. `n` counts judges."""
+    """Rank correlations with an outside table. `n` counts the judges or models in both."""
 
     kendall: Estimate
     spearman: Estimate

@@ -1,10 +1,16 @@
 """The description of a run."""
 
+import re
+from collections.abc import Sequence
+from pathlib import PureWindowsPath
 from typing import Any, Literal, Self
+
+from pydantic import Field
 
 from ifreward.records.base import Record
 from ifreward.records.benchmark import Benchmark, Labeller
 from ifreward.records.prices import Prices
+from ifreward.redaction import Secrets
 
 RUN_FORMAT_VERSION = 1
 
@@ -58,6 +64,19 @@ class AuditPlan(Record):
     family: str | None = None
 
 
+class GradePlan(Record):
+    """What one `grade` command asked for. Without baselines, every pair is compared."""
+
+    tasks: list[str]
+    models: list[str]
+    baselines: list[str]
+    both_orders: bool
+
+    def covers(self, shown: Sequence[str]) -> bool:
+        wanted = len(shown) == 1 or not self.baselines or any(model in self.baselines for model in shown)
+        return wanted and all(model in self.models for model in shown)
+
+
 class Manifest(Record):
     """manifest.json.
 
@@ -79,3 +98,13 @@ class Manifest(Record):
     graph: Graph = "stored"
     prices: Prices | None = None
     audit: AuditPlan | None = None
+    grading: list[GradePlan] = Field([], exclude_if=lambda plans: not plans)
+
+    @property
+    def public_spec(self) -> str:
+        """The judge's name for whatever is shared with others. A path keeps only its last part."""
+        spec = Secrets().scrub(self.judge.spec)
+        kind, target = map(str, re.findall(r"^([a-z-]+:|[\w-]+/|)(.*)", spec, re.DOTALL)[0])
+        is_folder = self.identity.get("judge") == "hf:"
+        is_path = kind in ("file:", "py:") or is_folder or re.match(r"[./~\\]|\w:[/\\]|.*://", target)
+        return kind + (PureWindowsPath(target).name or "local" if is_path else target)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from ifreward.records.agreement import Agreement
+from ifreward.records.arena import Anchors, Grades, Judges, Power, Ranking, Scores
 from ifreward.records.base import Record
 from ifreward.records.batch import BatchLedger
 from ifreward.records.benchmark import Instruction
@@ -18,6 +19,12 @@ from ifreward.records.report import Report
 
 RECORDS: dict[str, type[Record]] = {
     "agreement": Agreement,
+    "arena-anchors": Anchors,
+    "arena-judges": Judges,
+    "arena-power": Power,
+    "arena-rank": Ranking,
+    "arena-scores": Scores,
+    "grades": Grades,
     "audit": Audit,
     "comparison": Comparison,
     "entry": Entry,

@@ -1,11 +1,5 @@
 """What the figures are called, and what they mean."""
 
-import re
-from pathlib import PureWindowsPath
-
-from ifreward.records.manifest import Manifest
-from ifreward.redaction import Secrets
-
 TITLES = {
     "kendall_tau_b": "Kendall tau-b",
     "kendall_tau_b_read": "Tau-b, read edges",
@@ -39,6 +33,8 @@ TITLES = {
     "agreement_without_ties": "Without ties",
     "first_position_excess": "Leaning to A",
     "within_one": "Within one point",
+    "cycle_rate": "Cycles",
+    "self_preference": "Own model",
 }
 
 MEANINGS = {
@@ -87,6 +83,8 @@ MEANINGS = {
     "spearman": "rank correlation",
     "mean_error": "above 0, the judge is lenient",
     "mean_absolute_error": "in points of the scale",
+    "cycle_rate": "triples of responses with no best",
+    "self_preference": "its win rate here, less that under the other judges",
 }
 
 
@@ -105,11 +103,3 @@ def share(rate: float) -> str:
 
 def slice_value(name: str, value: str) -> str:
     return "5+" if (name, value) == ("turns", "5") else value
-
-
-def public_spec(manifest: Manifest) -> str:
-    """The judge's name for whatever is shared with others. A path keeps only its last part."""
-    kind, target = map(str, re.findall(r"^([a-z-]+:|[\w-]+/|)(.*)", Secrets().scrub(manifest.judge.spec), re.DOTALL)[0])
-    is_folder = manifest.identity.get("judge") == "hf:"
-    is_path = kind in ("file:", "py:") or is_folder or re.match(r"[./~\\]|\w:[/\\]|.*://", target)
-    return kind + (PureWindowsPath(target).name or "local" if is_path else target)

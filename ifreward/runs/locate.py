@@ -14,14 +14,16 @@ RUNS = Path("runs")
 _ALIASES = {"judge": "judge (model)", "address": "address (--base-url)"}
 
 
-def changes(folder: RunFolder, identity: dict[str, Any], *, same_judge: bool) -> list[str]:
+def changes(folder: RunFolder, judge: BoundJudge, identity: dict[str, Any], *, same_judge: bool) -> list[str]:
     """What differs from the stored run, leaving out the two changes that keep its replies."""
     stored = folder.manifest().identity
     if same_judge and "address" in stored:
         stored = stored | {"address": identity.get("address")}
     old, new = stored.get("max_tokens"), identity.get("max_tokens")
     changed = describe_changes(stored, identity)
-    return [] if old != new and len(changed) == 1 and _cuts_nothing_more(folder, old, new) else changed
+    if old != new and len(changed) == 1 and _cuts_nothing_more(folder, old, new):
+        changed = []
+    return changed or judge.clashes(lambda: folder.instructions(folder.manifest()))
 
 
 def describe_changes(was: dict[str, Any], now: dict[str, Any]) -> list[str]:
@@ -42,9 +44,9 @@ def _shown(value: Any) -> str:
     return "not set" if value is None else re.sub(r"^([0-9a-f]{8})[0-9a-f]{56}$", r"\1", str(value))
 
 
-def check_same(folder: RunFolder, identity: dict[str, Any], *, same_judge: bool) -> None:
-    if changed := changes(folder, identity, same_judge=same_judge):
-        moved = not changes(folder, identity, same_judge=True)
+def check_same(folder: RunFolder, judge: BoundJudge, identity: dict[str, Any], *, same_judge: bool) -> None:
+    if changed := changes(folder, judge, identity, same_judge=same_judge):
+        moved = not changes(folder, judge, identity, same_judge=True)
         cure = "If the same model serves there, add --same-judge." if moved else "Choose another --out."
         raise InputError(f"{folder.path} holds a different run: {'; '.join(changed[:3])}.\n{cure}")
 
@@ -61,7 +63,7 @@ def default_folder(judge: BoundJudge, identity: dict[str, Any], *, same_judge: b
         for accept_move in (False, True)[: 1 + same_judge]:
             for folder in map(RunFolder, (first, *others)):
                 try:
-                    if folder.exists() and not changes(folder, identity, same_judge=accept_move):
+                    if folder.exists() and not changes(folder, judge, identity, same_judge=accept_move):
                         return folder
                 except InputError:
                     if folder.path == first:

@@ -59,11 +59,11 @@ class Runner:
     def load(self) -> None:
         """Read what the folder holds now."""
         judge, folder = self.judge, self.folder
-        changed = folder.exists() and locate.changes(folder, self._identity, same_judge=self.options.same_judge)
+        changed = folder.exists() and locate.changes(folder, judge, self._identity, same_judge=self.options.same_judge)
         # A first try with a wrong name or setting bought nothing, and must not stand in the way of the next.
         self._replaces = bool(changed) and not read_jobs(folder.path) and folder.holds_no_result()
         if folder.exists() and not self._replaces:
-            locate.check_same(folder, self._identity, same_judge=self.options.same_judge)
+            locate.check_same(folder, judge, self._identity, same_judge=self.options.same_judge)
             self.manifest = folder.manifest()
             judge.backend.resume(self.manifest.judge.settings)
         else:
@@ -182,7 +182,6 @@ class Runner:
         """A run only grows: it keeps the instructions, repeats and orders of earlier commands."""
         judge, before = self.judge, self.manifest
         had = self.folder.instructions(before) if self.folder.exists() else []
-        ids = {instruction.id for instruction in (*had, *instructions)}
         labelled_by = judge.benchmark.labelled_by or before.benchmark.labelled_by
         grown = {
             "repeats": max(judge.info.repeats, before.judge.repeats),
@@ -196,13 +195,14 @@ class Runner:
             "seed": judge.seed,
             "graph": self.options.graph,
             "prices": (judge.backend.prices() if priced else judge.options.prices) or before.prices,
+            **judge.plans(before),
         }
         if judge.audits:
             earlier = before.audit or AuditPlan(instructions=[], graph=judge.audits)
             audited = sorted({*earlier.instructions, *(instruction.id for instruction in instructions)})
             family = self.options.family or earlier.family
             changes["audit"] = AuditPlan(instructions=audited, graph=judge.audits, family=family)
-        kept = [each for each in judge.benchmark.instructions if each.id in ids]
+        kept = judge.kept(had, instructions)
         # Checks may have been added since, which leaves the benchmark the same.
         unchanged = len(had) == len(kept) and all(a.to_line() == b.to_line() for a, b in zip(had, kept, strict=True))
         self.manifest = self.folder.save(before.model_copy(update=changes), None if unchanged else kept)

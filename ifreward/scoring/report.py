@@ -39,7 +39,8 @@ def build_report(path: Path, manifest: Manifest, read: ReadRun, policy: Policy, 
         usage=read.usage.total(judged.instructions),
         **({"slices": {}} | nested({name: as_estimate(each) for name, each in draws.items()})),
         other_policy=other_headline and OtherPolicy(policy=other, kendall_tau_b=as_estimate(other_headline)),
-        warnings=_warnings(read, coverage)
+        warnings=run_warnings(read, coverage)
+        + _about_types(read)
         + _about_checks(manifest, decided_by)
         + ["The audit is unfinished."] * unfinished,
         decided_by=decided_by,
@@ -68,7 +69,16 @@ def _about_checks(manifest: Manifest, decided_by: DecidedBy | None) -> list[str]
     return warnings
 
 
-def _warnings(read: ReadRun, coverage: Coverage) -> list[str]:
+def _about_types(read: ReadRun) -> list[str]:
+    types = Counter(instruction.stratum for instruction in read.finished)
+    alone = [name for name, count in sorted(types.items()) if count == 1 and types.total() >= MIN_UNITS]
+    return [
+        f"The type {name} has one instruction but weighs as much as any other, so the overall intervals are too narrow."
+        for name in alone[:1]
+    ]
+
+
+def run_warnings(read: ReadRun, coverage: Coverage) -> list[str]:
     warnings = []
     if coverage.unfinished_instructions:
         warnings.append(
@@ -78,12 +88,6 @@ def _warnings(read: ReadRun, coverage: Coverage) -> list[str]:
     if len(models := read.usage.models) > 1:
         counts = ", ".join(f"{name} ({count:,})" for name, count in sorted(models.items())[:5])
         warnings.append(f"The served model's name changed during the run: {counts}.")
-    types = Counter(instruction.stratum for instruction in read.finished)
-    if types.total() >= MIN_UNITS and (alone := [name for name, count in sorted(types.items()) if count == 1]):
-        warnings.append(
-            f"The type {alone[0]} has one instruction but weighs as much as any other, so the overall intervals "
-            "are too narrow."
-        )
     if coverage.truncated:
         warnings.append(f"The conversation was cut to fit the model in {coverage.truncated:,} requests.")
     if read.off_topic > coverage.requests / 10:

@@ -37,6 +37,7 @@ class Local(Backend):
             require("ray", "--ray", "ray")
         self.checkpoint = Checkpoint(target, options)
         self.prompted = self.checkpoint.kind == "chat"
+        self.unscaled = not self.prompted
         self.protocols = ("probe", "checklist", "pairwise", "score", "rank") if self.prompted else ("score",)
         self._dtype: str | None = options.dtype
         self._sampling: dict[str, Any] = {}

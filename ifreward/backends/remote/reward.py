@@ -39,6 +39,7 @@ def _trial(response: str, *messages: Message) -> Request:
 
 class RewardServer(RemoteBackend):
     protocols = ("score",)
+    unscaled = True
     default_concurrency = 64
     own_options: ClassVar[set[str]] = {"score_output"}
 

@@ -70,8 +70,16 @@ def _legend(axes: Any, series: Series) -> None:
         axes.figure.legend(loc="outside upper right", ncols=len(series), handletextpad=0.2, borderpad=0)
 
 
-def interval_chart(axis: str, series: Series, *, faint: Collection[str] = (), counts: bool = False) -> Markup:
-    """A dot and its interval for each label. `counts` adds the number of instructions behind each."""
+def interval_chart(
+    axis: str,
+    series: Series,
+    *,
+    faint: Collection[str] = (),
+    counts: bool = False,
+    ends: Sequence[float] = (0, 1),
+    line: float | None = 0,
+) -> Markup:
+    """A dot and its interval for each label. `counts` adds the number behind each; the axis reaches `ends`."""
     labels = list(dict.fromkeys(label for each in series.values() for label in each))
     ticks = [_label(label) + f" ({_count(series, label):,})" * counts for label in labels]
 
@@ -85,8 +93,9 @@ def interval_chart(axis: str, series: Series, *, faint: Collection[str] = (), co
                     axes.plot([each.low, each.high], [y, y], color=colour, linewidth=2, alpha=0.55)
                 if each.value is not None:
                     axes.plot(each.value, y, **mark | {"color": colour})
-        axes.update_datalim([(0, 0), (1, 0)])
-        axes.axvline(0, color=_MUTED, linewidth=0.8)
+        axes.update_datalim([(end, 0) for end in ends])
+        if line is not None:
+            axes.axvline(line, color=_MUTED, linewidth=0.8)
         axes.set_yticks(range(len(labels)), ticks)
         axes.set(ylim=(len(labels) - 0.4, -0.6), xlabel=axis)
         axes.grid(visible=False, axis="y")
@@ -116,6 +125,28 @@ def line_chart(axis: str, across: str, series: Series, *, ends: Sequence[float] 
         _legend(axes, series)
 
     return _chart(f"{axis} by {across}", 2.5, draw)
+
+
+def scatter_chart(
+    axis: str, across: str, points: Mapping[str, tuple[float, Estimate]], named: Collection[str], chosen: str | None
+) -> Markup:
+    """Only the points in `named` bear their names, in a legend, so that none covers another."""
+
+    def draw(axes: Any) -> None:
+        shapes = iter("^v")
+        for name, (x, each) in points.items():
+            colour = _SECOND if name == chosen else _FIRST
+            shape = "s" if name == chosen else next(shapes) if name in named else "o"
+            label = f" {_label(name, 30)}{' (recommended)' * (name == chosen)}" if name in named else None
+            axes.plot(x, each.value, shape, color=colour, label=label, markersize=7.5 if label else 5)
+            if each.low is not None:
+                axes.plot([x, x], [each.low, each.high], color=colour, linewidth=2, alpha=0.3)
+        axes.set(xlabel=across, ylabel=axis)
+        axes.locator_params(nbins=6)
+        if named:
+            axes.figure.legend(loc="outside lower center", handletextpad=0, borderpad=0)
+
+    return _chart(f"{axis} against {across}", 3.4, draw)
 
 
 def cost_chart(axis: str, points: Mapping[str, tuple[float, Estimate]], *, faint: Collection[str] = ()) -> Markup:

@@ -1,4 +1,4 @@
-"""The page of `agree`, `grade` and each `arena` command."""
+"""The page of `agree`."""
 
 from ifreward.records.agreement import Agreement
 from ifreward.reports.agreement import summarise_agreement

@@ -1,0 +1,69 @@
+"""Comparisons reduced to counts for each prompt, so that a resample is one product with its weights."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from ifreward.arena.log import Log, Rows
+from ifreward.metrics.arrays import Bools, Floats, Ints
+from ifreward.metrics.ratings import ELO_CENTRE, ELO_PER_LOG_ODDS, bradley_terry
+
+LEVELS = {"much_better": 2, "better": 1, "tie": 0, "worse": -1, "much_worse": -2}
+
+
+class Games:
+    def __init__(self, log: Log, rows: Rows, strong_weight: float = 1) -> None:
+        self._size = size = len(log.models)
+        self.cells = len(LEVELS) * size * size
+        places = ((2 - rows["value"]).astype(np.int32) * size + rows["a"]) * size + rows["b"]
+        self._by_prompt = log.by_prompt(rows["prompt"], places, self.cells)
+        self._shares = np.array([strong_weight, 1, 0.5, 0, 0])
+        self.total = self.counts(np.ones((1, len(log.prompts))))
+
+    def counts(self, weights: Floats) -> Floats:
+        """(r, levels, m, m): how often a model (row) got each verdict against another (column), in either order."""
+        shown = np.ascontiguousarray(weights @ self._by_prompt).reshape(-1, len(LEVELS), self._size, self._size)
+        return np.asarray(shown + shown[:, ::-1].transpose(0, 1, 3, 2))
+
+    def wins(self, counts: Floats) -> Floats:
+        """(r, m, m), with a tie as half a win for each."""
+        return np.asarray(np.einsum("l,rlij->rij", self._shares, counts))
+
+    @cached_property
+    def met(self) -> Bools:
+        return np.asarray(self.total[0].any(axis=0))
+
+    @cached_property
+    def _strengths(self) -> Floats:
+        return bradley_terry(self.wins(self.total))
+
+    def ratings(self, counts: Floats) -> Floats:
+        """(r, m) on the Elo scale; NaN for a model with no game."""
+        strengths = bradley_terry(self.wins(counts), self._strengths)
+        return np.where(counts.any(axis=(1, 3)), ELO_CENTRE + ELO_PER_LOG_ODDS * strengths, np.nan)
+
+    def standings(self, ratings: Floats | None = None) -> list[list[int]]:
+        """The connected sets of models, the largest first, and in each the best first."""
+        ratings = np.round(self.ratings(self.total)[0] if ratings is None else ratings, 4)
+        return [sorted(each.tolist(), key=lambda at: -ratings[at]) for each in components(self.met)]
+
+
+def components(met: Bools, connection: str = "weak") -> list[Ints]:
+    """Models that met nobody are in none."""
+    count, labels = connected_components(met, connection=connection)
+    found = [np.flatnonzero((labels == label) & (met | met.T).any(axis=1)) for label in range(count)]
+    return sorted((each for each in found if len(each)), key=lambda each: (-len(each), each[0]))
+
+
+def margins_against(rows: Rows, anchor: int) -> tuple[Rows, Ints, Floats]:
+    """The anchor's rows, each with the other model and that model's margin."""
+    rows = rows[(rows["a"] == anchor) | (rows["b"] == anchor)]
+    first = rows["a"] == anchor
+    return rows, np.where(first, rows["b"], rows["a"]).astype(np.int64), np.where(first, -1, 1) * rows["value"]
+
+
+def mean_by(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
+    """The distinct keys in order, each with the mean of its values."""
+    distinct, codes = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(codes, values, len(distinct)) / np.bincount(codes, minlength=len(distinct))

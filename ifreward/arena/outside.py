@@ -1,0 +1,48 @@
+"""A ranking of models from elsewhere, such as Chatbot Arena's."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ifreward.arena.log import listed, matching
+from ifreward.datasets.tables import Row, open_table, plain_name
+from ifreward.decisions.downstream import FEWEST, results_in
+from ifreward.errors import InputError
+from ifreward.metrics.arrays import Floats
+
+_MODEL = ("model", "model_name", "name", "key", "generator")
+_SCORE = ("score", "rating", "elo", "arena_score", "arena_elo", "elo_rating", "result", "win_rate", "value")
+_RANK = ("rank", "ranking", "position", "place", "rank_ub")
+
+
+def outside_ranking(path: Path, column: str | None, models: Sequence[str], warnings: list[str]) -> Floats:
+    """A value for each model, higher for a better one and NaN where the table has none."""
+    table = open_table(path, (*_MODEL, *_SCORE, *_RANK, column or ""))
+    name_at, value_at = table.find(_MODEL), table.named(column) if column else table.find((*_SCORE, *_RANK))
+    if name_at is None or value_at is None:
+        raise InputError(f"{table.where()}: it needs the column model, and score or rank. --column names another.")
+    rows = [
+        Row(line, {"model": cells[name_at].strip(), "score": cells[value_at].strip()}) for line, cells in table.rows
+    ]
+    direction = -1 if plain_name(table.header[value_at]) in map(plain_name, _RANK) else 1
+    fits = defaultdict(list)
+    for (line, cells), value in zip(rows, results_in(path, rows), strict=True):
+        if value is not None and cells["model"] and len(found := matching(cells["model"], models)) == 1:
+            fits[found[0]].append((cells["model"].casefold() != models[found[0]].casefold(), line, value))
+    values = np.full(len(models), np.nan)
+    for at, each in fits.items():
+        (loose, line, value), *others = sorted(each)
+        if others and others[0][0] == loose:
+            raise InputError(f"{table.where(others[0][1])}: {models[at]} is also on {table.unit} {line}. Keep one.")
+        if not math.isfinite(value):
+            raise InputError(f"{table.where(line)}: {models[at]} needs a finite value.")
+        values[at] = direction * value
+    lacking = listed([name for at, name in enumerate(models) if at not in fits])
+    if len(fits) < FEWEST:
+        raise InputError(f"A correlation needs {FEWEST} models, and {path} has {len(fits)} of these: {listed(models)}.")
+    if lacking:
+        warnings.append(f"{path} has no value for {lacking}.")
+    return values

@@ -1,0 +1,57 @@
+"""Cells that several layouts have."""
+
+import ast
+import json
+import math
+import re
+from typing import Any
+
+from ifreward.datasets.label_words import is_empty
+from ifreward.datasets.tables import plain_name
+from ifreward.errors import InputError
+from ifreward.margins import margin_in_cell
+
+PROMPT_IDS = ("prompt_id", "question_id", "session_id", "task_id", "instruction_id", "uid")
+TAG_COLUMNS = {
+    "primary_tag": ("primary_tag", "tag", "category", "group"),
+    "secondary_tags": ("secondary_tags", "tags"),
+}
+_NOT_READ = {"invalid", "error", "unread", "unreadable", "unknown", "failed", "skipped"}
+
+
+def structure_in(cell: str) -> Any:
+    """A list or an object, as JSON or as a data frame writes one to CSV. None for any other text."""
+    if cell.lstrip()[:1] in ("[", "{"):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return parse(cell.strip())
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    return None
+
+
+def tags_in(*cells: str) -> tuple[str, ...]:
+    """Each cell is a list, or tags between commas, semicolons or bars."""
+    tags: list[Any] = []
+    for cell in cells:
+        value = structure_in(cell)
+        tags += value if isinstance(value, list) else [] if isinstance(value, dict) else re.split(r"[,;|]", cell)
+    return tuple(sorted({str(tag).strip() for tag in tags if not is_empty(str(tag))}))
+
+
+def is_unread(cell: str) -> bool:
+    return is_empty(cell) or plain_name(cell) in _NOT_READ
+
+
+def margin_or_nan(cell: Any) -> float:
+    margin = margin_in_cell(cell) if isinstance(cell, str) and len(cell) < 40 else None
+    return math.nan if margin is None else margin
+
+
+def object_in(cell: str, name: str) -> dict[str, Any]:
+    value = {} if is_empty(cell) else structure_in(cell)
+    if isinstance(value, list) and all(isinstance(each, list) and len(each) == 2 for each in value):
+        return {str(key): each for key, each in value}  # Parquet's map type.
+    if not isinstance(value, dict):
+        raise InputError(f"{name} is not a JSON object.")
+    return value

@@ -1,0 +1,66 @@
+"""Finding logs among files and folders, and telling their layouts apart."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ifreward.arena.readers.arena_hard import ArenaHard
+from ifreward.arena.readers.builder import LogBuilder
+from ifreward.arena.readers.graded import add_runs
+from ifreward.arena.readers.judgements import Judgements
+from ifreward.arena.readers.layout import Layout
+from ifreward.arena.readers.votes import Votes
+from ifreward.arena.readers.wildbench import WildBenchPairs, WildBenchScores
+from ifreward.console import log
+from ifreward.datasets.table_formats import SUFFIXES
+from ifreward.datasets.tables import open_table
+from ifreward.errors import InputError
+from ifreward.runs.folder import RunFolder
+
+_LAYOUTS: tuple[type[Layout], ...] = (Votes, Judgements, ArenaHard, WildBenchPairs, WildBenchScores)
+_NAMES = [name for layout in _LAYOUTS for name in layout.names()]
+
+
+def files_in(path: Path) -> Iterator[Path]:
+    """The tables and the runs in a folder and below it, less what is hidden or a spreadsheet's lock file."""
+    if not path.is_dir() or RunFolder(path).exists():
+        yield path
+        return
+    for each in sorted(path.iterdir()):
+        if each.is_dir() and each.is_symlink() and path.resolve().is_relative_to(each.resolve()):
+            continue
+        if not each.name.startswith((".", "~$")) and (each.is_dir() or each.suffix.lower() in SUFFIXES):
+            yield from files_in(each)
+
+
+def read_logs(builder: LogBuilder, paths: Sequence[Path]) -> None:
+    """In a folder, a table that is no log and a run of `eval` are passed over, with a notice."""
+    found = {each.resolve(): each for path in paths for each in files_in(path)}.values()
+    folders, passed_over = [], []
+    for path in found:
+        if path.is_dir():
+            if path in paths or RunFolder(path).manifest().grading:
+                folders.append(RunFolder(path))
+            else:
+                passed_over.append(path)
+        elif not _read_table(builder, path, named=path in paths):
+            passed_over.append(path)
+    add_runs(builder, folders)
+    if len(passed_over) == len(found):
+        raise InputError(f"Found no comparison log and no run of `grade` in {', '.join(map(str, paths))}.")
+    for path in passed_over:
+        log.info("Passed over %s, which is no log.", path)
+
+
+def _read_table(builder: LogBuilder, path: Path, *, named: bool) -> bool:
+    table = open_table(path, _NAMES)
+    # Of the layouts that fit, a later one is the more particular; a table of scores comes last.
+    fitting = [layout for layout in _LAYOUTS if not layout.lacking(table)]
+    if fitting:
+        max(fitting, key=lambda layout: (layout is not WildBenchScores, _LAYOUTS.index(layout)))(table, builder).read()
+    elif named:
+        closest = max(_LAYOUTS, key=lambda layout: len(layout.needs) - 2 * len(layout.lacking(table)))
+        raise InputError(
+            f"{table.where()}: found no column {', '.join(closest.lacking(table))}.\nA log has model_a, model_b and "
+            "winner, or is from 900K-Judgements, Arena-Hard, WildBench or `ifreward grade`."
+        )
+    return bool(fitting)

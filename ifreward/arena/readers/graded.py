@@ -1,0 +1,75 @@
+"""The runs of `ifreward grade`."""
+
+import math
+from collections.abc import Sequence
+
+from ifreward.arena.log import NONE
+from ifreward.arena.readers.builder import LogBuilder
+from ifreward.arena.readers.cells import tags_in
+from ifreward.errors import InputError
+from ifreward.protocols import protocol_of
+from ifreward.protocols.grading import planned_questions
+from ifreward.records.benchmark import Instruction
+from ifreward.records.manifest import GradePlan, JudgeInfo, Manifest
+from ifreward.runs.folder import RunFolder
+from ifreward.scoring.reading import ReadRun
+
+_COLUMNS = ("prompt", "tags", "a", "style_a", "b", "style_b", "copy", "value")
+
+
+def add_runs(builder: LogBuilder, folders: Sequence[RunFolder]) -> None:
+    """Runs on different tasks become subsets, and different judges of one name get their folder's name too."""
+    manifests = [folder.manifest() for folder in folders]
+    subsets: dict[str, str] = {}
+    judges: dict[str, str] = {}
+    for folder, manifest in zip(folders, manifests, strict=True):
+        if not manifest.grading:
+            raise InputError(f"{folder.path} is a run of `eval`, which scores a judge. Name a run of `ifreward grade`.")
+        subset = ""
+        if len({each.benchmark.sha256 for each in manifests}) > 1:
+            subset = _own_name(subsets, manifest.benchmark.sha256, manifest.benchmark.name, folder)
+        judge = _own_name(judges, _judge_key(manifest), manifest.public_spec, folder)
+        instructions = folder.instructions(manifest)
+        plan = planned_questions(protocol_of(manifest.judge), manifest.grading, manifest.seed)
+        read = ReadRun(folder.replies(), manifest.judge, instructions, manifest.prices, plan)
+        add_graded(builder, read, instructions, manifest.grading, judge, subset)
+
+
+def _judge_key(manifest: Manifest) -> str:
+    return repr(sorted((name, each) for name, each in manifest.identity.items() if name not in ("benchmark", "seed")))
+
+
+def _own_name(names: dict[str, str], key: str, name: str, folder: RunFolder) -> str:
+    return names.setdefault(key, f"{name} ({folder.path.resolve().name})" if name in names.values() else name)
+
+
+def add_graded(
+    builder: LogBuilder,
+    read: ReadRun,
+    instructions: Sequence[Instruction],
+    plans: Sequence[GradePlan],
+    judge: str,
+    subset: str = "",
+) -> None:
+    info, rows = read.protocol.judge, []
+    for instruction in instructions:
+        task = (builder.prompts[instruction.id], builder.tags[tags_in(*instruction.tags.values())])
+        sides = {each.id: (builder.model(each.id), builder.style(each.text)) for each in instruction.responses}
+        for question, readings in read.readings(instruction, "strict").items():
+            a, b, *_ = (*(sides[model] for model in question.responses), (NONE, NONE))
+            rows += [(*task, *a, *b, at, _value(each.verdict, info)) for at, each in enumerate(readings)]
+    if rows:
+        columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
+        builder.add(**columns, judge=builder.judges(judge), subset=builder.subsets(subset))
+    if info.protocol == "score" and not info.scale:
+        builder.unscaled.add(judge)
+    builder.baselines.update(name for plan in plans for name in plan.baselines if rows)
+    builder.notes["Requests that an unfinished run has still to ask: {}."] += read.coverage("strict").pending_requests
+
+
+def _value(verdict: float | None, judge: JudgeInfo) -> float:
+    """A score on another scale is moved to 1 to 10."""
+    if verdict is None or not judge.scale:
+        return math.nan if verdict is None else verdict
+    low, high = judge.scale
+    return 1 + (verdict - low) * (9 / (high - low))

@@ -1,0 +1,102 @@
+"""The seam that every layout of a log fits."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ifreward.arena.log import NONE
+from ifreward.arena.readers.builder import LogBuilder
+from ifreward.arena.readers.cells import TAG_COLUMNS, tags_in
+from ifreward.arena.style import FEATURES
+from ifreward.datasets.batches import Batch, batches
+from ifreward.datasets.label_words import is_empty
+from ifreward.datasets.numbers import number_in
+from ifreward.datasets.tables import Table
+from ifreward.errors import InputError
+
+Roles = Mapping[str, Sequence[str]]
+"""Each role, with the names that its column may have. Earlier names win."""
+
+_SHARED: Roles = {
+    "judge": ("judge_model", "judge", "judge_name", "evaluator", "annotator"),
+    "subset": ("subset", "benchmark", "dataset"),
+    **TAG_COLUMNS,
+}
+_COUNT_NAMES = {
+    "text": ("response", "answer", "output", "text", "completion"),
+    "length": ("length", "len", "chars", "characters"),
+    "headings": ("headings", "headers", "header_count"),
+    "list_items": ("list_items", "lists", "list_count"),
+    "bold": ("bold", "bold_count"),
+}
+STYLE_ROLES: Roles = {
+    f"{role}_{side}": [f"{name}_{side}" for name in names] for role, names in _COUNT_NAMES.items() for side in "ab"
+}
+_PERSON = re.compile(r"(?:arena_user|expert|author)_\d+|humans?", re.IGNORECASE)
+
+
+class Layout(ABC):
+    needs: ClassVar[Roles]
+    may_have: ClassVar[Roles] = {}
+    for_style: ClassVar[Roles] = STYLE_ROLES
+    """These are long, and read only for --length-margin and --style-control."""
+
+    def __init__(self, table: Table, builder: LogBuilder) -> None:
+        self.table, self.builder = table, builder
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [name for roles in (cls.needs, cls.may_have, _SHARED) for names in roles.values() for name in names]
+
+    @classmethod
+    def lacking(cls, table: Table) -> list[str]:
+        return [names[0] for names in cls.needs.values() if table.find(names) is None]
+
+    def read(self) -> None:
+        roles = {**_SHARED, **self.needs, **self.may_have, **(self.for_style if self.builder.with_styles else {})}
+        places = {role: at for role, names in roles.items() if (at := self.table.find(names)) is not None}
+        for batch in batches(self.table, places):
+            shared = {
+                "judge": batch.map(self._judge, "judge"),
+                "subset": batch.map(self.builder.subsets, "subset"),
+                "tags": batch.map(lambda *cells: self.builder.tags[tags_in(*cells)], *TAG_COLUMNS),
+            }
+            self.add(batch, shared)
+
+    @abstractmethod
+    def add(self, batch: Batch, shared: dict[str, Any]) -> None:
+        """Give the builder this batch's rows. `shared` has the columns that every layout reads alike."""
+
+    def _judge(self, name: str) -> int:
+        """Chatbot Arena and MT-Bench name each voter, and WildBench names its judge in a folder."""
+        if is_empty(name):
+            name = self.named_by_folder("eval=") or ""
+        return self.builder.judges("human" if _PERSON.fullmatch(name.strip()) else name)
+
+    def named_by_folder(self, prefix: str) -> str | None:
+        parts = reversed(self.table.path.absolute().parent.parts)
+        return next((part.removeprefix(prefix) for part in parts if part.startswith(prefix)), None)
+
+    def models(self, batch: Batch) -> dict[str, ArrayLike]:
+        return {side: batch.map(self.builder.model, side) for side in "ab"}
+
+    def styles(self, batch: Batch) -> dict[str, ArrayLike]:
+        """From the texts, or else from columns of counts."""
+        found: dict[str, ArrayLike] = {}
+        for side in "ab":
+            if f"text_{side}" in batch:
+                found[f"style_{side}"] = batch.map(self.builder.style, f"text_{side}")
+            elif f"length_{side}" in batch:
+                found[f"style_{side}"] = batch.map(self._counted, *(f"{name}_{side}" for name in FEATURES))
+        return found
+
+    def _counted(self, *cells: str) -> int:
+        counts = [0.0 if is_empty(cell) else number_in(cell) for cell in cells]
+        for cell, count in zip(cells, counts, strict=True):
+            if count is None or not 0 <= count < np.inf or re.fullmatch(r"\d{1,3},\d{3}", cell.strip()):
+                raise InputError(f"{cell!r:.40} is not a count. Write a number with no thousands mark.")
+        return NONE if is_empty(cells[0]) else self.builder.counted_style([count or 0 for count in counts])

@@ -1,0 +1,110 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ifreward.cli import options
+from ifreward.cli.shell import check_page, emit, json_option, write_page
+
+if TYPE_CHECKING:
+    from ifreward.records.arena import OfLog
+
+_LOGS = """A PATH is a run of `ifreward grade`, a folder, or a file: 900K-Judgements, Arena-Hard judgments, WildBench
+results, or a table of model_a, model_b and winner."""
+_STRONG = ("--strong-weight N", float, "What a strong verdict counts for; Arena-Hard uses 3. [default: 1]")
+_ANCHOR = ("--anchor MODEL", str, "Count only the comparisons with this model. Repeatable.", options.MANY)
+_TASKS = ("--tasks FILE", Path, "The tasks, whose tags give the groups.")
+_AGAINST = (
+    ("--against FILE", Path, "An outside ranking: a table of model, and score or rank."),
+    ("--column NAME", str, "The column of --against to use."),
+)
+
+
+def _subcommand(name: str, *own: Any, resamples: bool = True) -> options.Decorator:
+    intervals: list[Any] = (
+        [("--resamples N", int, "For the intervals. [default: 2000]"), options.SEED] if resamples else []
+    )
+    return options.together(
+        command.command(name, cls=options.Command, epilog=_LOGS),
+        click.argument(
+            "paths", metavar="PATH..." if resamples else "[PATH...]", nargs=-1, required=resamples, type=Path
+        ),
+        options.under(
+            "Rows",
+            ("--judge NAME", str, "This judge alone. Repeatable. [default: all]", options.MANY),
+            ("--subset NAME", str, "This benchmark alone, as in arena-hard or alpacaeval."),
+        ),
+        options.under("Method", *own),
+        options.under("Results", options.HTML, *intervals),
+        json_option,
+    )
+
+
+@click.group("arena", short_help="Rank models, and check the judges and the set-up.")
+def command() -> None:
+    """Rank models from a judge's verdicts, and check the judges and the set-up. Nothing is called."""
+
+
+def _run(name: str, paths: Sequence[Path], html: Path | None, as_json: bool, **typed: Any) -> None:
+    from ifreward import arena
+    from ifreward.reports.arena import show_result
+
+    others = [typed.get("tasks"), typed.get("against"), *typed.get("responses", ())]
+    check_page(html, [*paths, *filter(None, others)])
+    result: OfLog = getattr(arena, name)(paths, **options.given(typed))
+    emit(result, as_json, show_result)
+    if html:
+        from ifreward.reports.html.arena_page import arena_page
+
+        write_page(html, arena_page(result, f"arena {name}"))
+
+
+@_subcommand(
+    "rank",
+    _ANCHOR,
+    _STRONG,
+    ("--length-margin K", int, "A slight win is a tie if the winner is over K characters longer."),
+    ("--style-control", bool, "Take the effect of length and Markdown out of the ratings."),
+    ("--responses FILE", Path, "The models' outputs, if the log lacks them. Repeatable.", options.MANY),
+    _TASKS,
+    *_AGAINST,
+)
+def rank(**typed: Any) -> None:
+    """Win rates, Bradley-Terry ratings and WB-Reward."""
+    _run("rank", **typed)
+
+
+@_subcommand("scores", _TASKS)
+def scores(**typed: Any) -> None:
+    """WB-Score, overall and by task group."""
+    _run("scores", **typed)
+
+
+@_subcommand(
+    "judges", ("--own JUDGE MODEL", str, "The judge's own model. [default: by name]", options.MANY | {"nargs": 2})
+)
+def judges(own: Sequence[tuple[str, str]], **typed: Any) -> None:
+    """The judges' agreement, confidence and biases."""
+    _run("judges", own=dict(own), **typed)
+
+
+@_subcommand("anchors", _STRONG, *_AGAINST)
+def anchors(**typed: Any) -> None:
+    """Which model to compare all the others with."""
+    _run("anchors", **typed)
+
+
+@_subcommand(
+    "power",
+    ("--win-rate P", float, "The better model's share of the prompts on which two differ."),
+    ("--informativeness P", float, "The share of prompts on which they differ. [default: the log's, or 1]"),
+    ("--alpha P", float, "The chance of a false finding. [default: 0.05]"),
+    ("--power P", float, "The chance of finding a true difference. [default: 0.8]"),
+    _ANCHOR,
+    ("--models A B", str, "These two models. [default: all neighbours]", {"nargs": 2}),
+    resamples=False,
+)
+def power(**typed: Any) -> None:
+    """How many prompts tell two models apart."""
+    _run("power", **typed)

@@ -1,0 +1,60 @@
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ifreward.cli import options
+from ifreward.cli.shell import check_page, emit, json_option, write_page
+
+_HELP = """Grade several models' responses: a score from 1 to 10, or five-level comparisons.
+
+TASKS is WildBench's file, or a table of id, prompt and checklist. The same command resumes, and a run keeps its replies
+when you add a model or a baseline. `ifreward arena` analyses it further.
+"""
+
+
+class _Command(options.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """--responses and --baseline take every value up to the next option, so that a shell's wildcard works."""
+        spread: list[str] = []
+        flag = ""
+        for word in args:
+            if word.startswith("-"):
+                flag = word.partition("=")[0]
+            elif flag in ("--responses", "--baseline") and spread[-1] != flag:
+                spread.append(flag)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+@click.command("grade", cls=_Command, help=f"{_HELP}\n{options.JUDGES}", short_help="Grade several models' responses.")
+@click.argument("tasks", type=Path)
+@options.under(
+    "Models",
+    ("--responses FILE...", Path, "The models' outputs: files, folders, or NAME=FILE.", options.MANY),
+    ("--baseline MODEL...", str, "Compare every model with these, instead of scoring.", options.MANY),
+    ("--all-pairs", bool, "Compare every model with every other."),
+)
+@options.judge_options
+@options.run_options
+@options.under("Run", options.HTML)
+@json_option
+def command(tasks: Path, html: Path | None, as_json: bool, **typed: Any) -> None:
+    from ifreward.api.grading import grade
+    from ifreward.records.forecast import Forecast
+    from ifreward.reports.arena import show_grades
+    from ifreward.reports.forecast import show_forecast
+
+    check_page(html, [tasks, *typed["responses"]])
+    with redirect_stdout(sys.stderr):  # Whatever a judge prints is not a result.
+        result = grade(tasks, **options.given(typed))
+    if isinstance(result, Forecast):
+        return emit(result, as_json, show_forecast)
+    emit(result, as_json, show_grades)
+    if html and (figures := result.ranking or result.scores):
+        from ifreward.reports.html.arena_page import arena_page
+
+        write_page(html, arena_page(figures, "grade"))
+    return None

@@ -1,0 +1,70 @@
+"""A judge bound to unlabelled tasks. Its run can gain models and baselines, and keeps the replies that it has."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ifreward.errors import InputError
+from ifreward.judges.bound import BoundJudge
+from ifreward.protocols.grading import planned_questions
+from ifreward.protocols.score import DEFAULT_SCALE
+from ifreward.records.benchmark import Benchmark, Instruction
+from ifreward.records.manifest import GradePlan, Manifest
+from ifreward.records.options import JudgeOptions
+from ifreward.records.reply import Question
+
+
+@dataclass(frozen=True)
+class Tasks(Benchmark):
+    """Known by the tasks alone, so that the same run serves whichever models respond."""
+
+    tasks_sha256: str = ""
+
+    @property
+    def sha256(self) -> str:
+        return self.tasks_sha256
+
+
+class Grader(BoundJudge):
+    template_prefix = "grade_"
+
+    def __init__(self, options: JudgeOptions, tasks: Tasks, seed: int, baselines: Sequence[str]) -> None:
+        if options.protocol not in ("score", "pairwise"):
+            raise InputError(f"grade takes --protocol score or pairwise, and not {options.protocol}.")
+        super().__init__(options, tasks, seed)
+        if options.protocol == "score" and not self._info.scale and not self.backend.unscaled:
+            self._info = self._info.model_copy(update={"scale": DEFAULT_SCALE})
+            self.protocol = type(self.protocol)(self._info)
+        self.plan = GradePlan(
+            tasks=[each.id for each in tasks.instructions],
+            models=sorted({response.id for each in tasks.instructions for response in each.responses}),
+            baselines=sorted(baselines),
+            both_orders=self._info.both_orders,
+        )
+        self._questions = planned_questions(self.protocol, [self.plan], seed)
+
+    def questions(self, instruction: Instruction) -> list[Question]:
+        return self._questions(instruction)
+
+    def request_count(self, instruction: Instruction) -> int:
+        return len(self.questions(instruction)) * self.options.repeats
+
+    def clashes(self, stored: Callable[[], Sequence[Instruction]]) -> list[str]:
+        texts = {(each.id, response.id): response.text for each in stored() for response in each.responses}
+        changed = {
+            response.id
+            for each in self.benchmark.instructions
+            for response in each.responses
+            if texts.get((each.id, response.id), response.text) != response.text
+        }
+        return [f"the responses of {model} changed" for model in sorted(changed)]
+
+    def kept(self, stored: Sequence[Instruction], asked: Sequence[Instruction]) -> list[Instruction]:
+        kept = {each.id: each for each in stored}
+        for each in asked:
+            responses = {response.id: response for response in (*kept.get(each.id, each).responses, *each.responses)}
+            kept[each.id] = each.changed(responses=[responses[model] for model in sorted(responses)])
+        return list(kept.values())
+
+    def plans(self, before: Manifest) -> dict[str, Any]:
+        return {"grading": [*(plan for plan in before.grading if plan != self.plan), self.plan]}
