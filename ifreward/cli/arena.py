@@ -23,7 +23,7 @@ _AGAINST = (
 
 def _subcommand(name: str, *own: Any, resamples: bool = True) -> options.Decorator:
     intervals: list[Any] = (
-        [("--resamples N", int, "For the intervals. [default: 2000]"), options.SEED] if resamples else []
+        [("--resamples N", int, "Behind each interval. [default: 2000]"), options.SEED] if resamples else []
     )
     return options.together(
         command.command(name, cls=options.Command, epilog=_LOGS),

@@ -54,6 +54,8 @@ class Reading(NamedTuple):
 
 def readings_of(path: Path) -> list[Reading]:
     suffix = path.suffix.lower()
+    if suffix in (".gz", ".zip", ".bz2", ".xz", ".zst"):
+        raise InputError(f"{path} is compressed. Unpack it first.")
     if suffix in (".json", ".jsonl", ".ndjson"):
         return [_json(path)]
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):

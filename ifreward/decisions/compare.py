@@ -10,7 +10,7 @@ from ifreward.metrics import paired
 from ifreward.metrics.bootstrap import Draws
 from ifreward.records.decisions import Difference, Pair
 from ifreward.records.manifest import Graph
-from ifreward.scoring.figures import Figures, Name, as_estimate, bootstrap_of, nested
+from ifreward.scoring.figures import HEADLINES, Figures, Name, as_estimate, bootstrap_of, nested
 from ifreward.scoring.reading import Judged
 
 _LOWER_IS_BETTER = {
@@ -50,10 +50,10 @@ def shared_ids(contenders: Sequence[Contender]) -> frozenset[str]:
 def main_metric(contenders: Sequence[Contender]) -> str:
     """Tau-b, unless there is nothing to rank."""
     ids = shared_ids(contenders)
-    for metric in ("kendall_tau_b", "mcc"):
+    for metric in HEADLINES:
         if all(("overall", metric) in each.figures_on(ids) for each in contenders):
             return metric
-    raise InputError("These runs have no figure in common: with one response each, only checklists can be compared.")
+    raise InputError("These runs have no figure in common: with one response each, use one kind of protocol.")
 
 
 def compare_all(contenders: Sequence[Contender], metric: str) -> list[Pair]:

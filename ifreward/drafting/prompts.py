@@ -1,6 +1,5 @@
 """The prompts to draft from: a table, or a text file with one on each line."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from ifreward.datasets.native import to_instruction
 from ifreward.datasets.tables import open_table
 from ifreward.errors import InputError
 from ifreward.files import read_text
+from ifreward.labels.conversation import conversation
 from ifreward.records.benchmark import Benchmark, Instruction
 
 _ID, _SYSTEM, _MESSAGES = ("instruction_id", "id", "key"), ("system", "system_prompt"), ("messages", "conversation")
@@ -24,8 +24,6 @@ def read_prompts(path: Path) -> Benchmark:
             instruction = to_instruction({"id": name or f"p{number}", "messages": messages} | _UNANSWERED, set())
         except InputError as error:
             raise InputError(f"{where}: {error}.") from None
-        if instruction.messages[-1].role != "user" or not instruction.messages[-1].content.strip():
-            raise InputError(f"{where}: there is no prompt to respond to. A conversation ends with the user's message.")
         if instructions.setdefault(instruction.id, instruction) is not instruction:
             raise InputError(f"{where}: the id {instruction.id!r} is used twice.")
     if not instructions:
@@ -45,18 +43,9 @@ def _rows(path: Path) -> Iterator[tuple[str, str, Any]]:
     if places[2] is None and places[3] is None:
         raise InputError(f"{path}: found no column prompt or messages. For one prompt on each line, name it .txt.")
     for line, cells in table.rows:
-        name, system, conversation, prompt = ("" if at is None else cells[at].strip() for at in places)
-        messages = _conversation(conversation or prompt)
-        if messages is None and conversation:
-            raise InputError(f"{table.where(line)}: messages is not a JSON list of messages.")
-        opening = [{"role": "system", "content": system}] * bool(system)
-        yield table.where(line), name, [*opening, *(messages or [{"role": "user", "content": prompt}])]
-
-
-def _conversation(text: str) -> list[Any] | None:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    is_chat = isinstance(value, list) and value and all(isinstance(each, dict) and "role" in each for each in value)
-    return value if is_chat else None
+        name, system, messages, prompt = ("" if at is None else cells[at].strip() for at in places)
+        try:
+            turns = conversation(messages, prompt, system)
+        except InputError as error:
+            raise InputError(f"{table.where(line)}: {error}.") from None
+        yield table.where(line), name, [{"role": role, "content": content} for role, content in turns]

@@ -1,12 +1,12 @@
 """The cells of a row become a conversation."""
 
-import ast
 import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ifreward.datasets.label_words import is_empty
+from ifreward.datasets.structures import list_in
 from ifreward.errors import InputError
 from ifreward.records.benchmark import Message
 
@@ -16,24 +16,6 @@ Turns = tuple[tuple[str, str], ...]
 _ROLES = {"system": "system", "developer": "system", "user": "user", "human": "user"}
 _ROLES |= {"assistant": "assistant", "gpt": "assistant"}
 _MESSAGES = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from|value)["']\s*:""")
-_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\})(\s+(?=['"{]))?""")
-
-
-def list_in(cell: str) -> list[Any] | None:
-    """The list that a cell holds as JSON, or as a data frame writes one to CSV."""
-    if cell.lstrip().startswith("["):
-        for parse in (json.loads, _python_literal):
-            try:
-                value = parse(cell.strip())
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-            return value if isinstance(value, list) else None
-    return None
-
-
-def _python_literal(text: str) -> Any:
-    """NumPy puts no commas between items, and Python would join such texts into one."""
-    return ast.literal_eval(_LIST_ITEM.sub(lambda found: found[1] + "," * bool(found[2]), text))
 
 
 def turns_in(cell: str) -> Turns | None:

@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from ifreward.console import log
 from ifreward.datasets.label_words import is_empty, pass_or_fail
+from ifreward.datasets.structures import list_in
 from ifreward.datasets.tables import Table, plain_name
 from ifreward.errors import InputError
 from ifreward.labels.columns import Columns, merge_readings, unguarded
-from ifreward.labels.conversation import Turns, conversation, list_in, response_in
+from ifreward.labels.conversation import Turns, conversation, response_in
 from ifreward.labels.imported import ImportOptions
 from ifreward.labels.label_columns import LabelColumn, label_columns, layout_of, reserve_constraints
 from ifreward.labels.votes import Item, Place, Spellings, as_seen, wording

@@ -7,6 +7,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from ifreward.datasets.json_items import json_items
+from ifreward.datasets.structures import list_in
 from ifreward.datasets.tables import Table
 from ifreward.errors import InputError
 from ifreward.labels.columns import Columns, merge_readings
@@ -15,7 +16,6 @@ from ifreward.labels.conversation import (
     as_message_list,
     as_messages,
     conversation,
-    list_in,
     turns_in,
     with_system,
 )

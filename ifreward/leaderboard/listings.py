@@ -15,7 +15,7 @@ _METRICS = ("kendall_tau_b", "pair_accuracy", "positive_f1", "negative_f1", "mcc
 
 def shown_metrics(group: Group) -> list[str]:
     present = [name for name in _METRICS if any(name in row.report.overall for row in group.rows)]
-    return sorted(present, key=group.metric.__ne__)
+    return list(dict.fromkeys([group.metric, *present]))
 
 
 def as_json(groups: Sequence[Group], quoted: Sequence[QuotedTable]) -> str:

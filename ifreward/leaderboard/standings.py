@@ -16,6 +16,7 @@ from ifreward.leaderboard.verify import Verified
 from ifreward.metrics import paired
 from ifreward.records.leaderboard import Entry, Quoted, QuotedTable
 from ifreward.records.report import Report, ScoredBenchmark
+from ifreward.scoring.figures import headline_metric
 
 LEAST_COVERAGE = 0.95
 
@@ -45,7 +46,7 @@ def standings(entries: Sequence[Verified]) -> list[Group]:
     groups = defaultdict(list)
     for each in entries:
         report = each.report
-        metric = "kendall_tau_b" if "kendall_tau_b" in report.overall else "mcc"
+        metric = headline_metric(report.overall)
         groups[
             -report.benchmark.total_instructions, report.benchmark.sha256, report.policy, report.graph, metric
         ].append(each)

@@ -18,7 +18,7 @@ from ifreward.records.leaderboard import Entry
 from ifreward.records.report import Report, ScoredBenchmark
 from ifreward.records.verdicts import Verdicts
 from ifreward.reports.words import counted
-from ifreward.scoring.figures import Figures, Name, as_estimate, bootstrap_of, nested
+from ifreward.scoring.figures import Figures, Name, bootstrap_of, report_sections
 from ifreward.scoring.reading import Judged
 
 
@@ -103,7 +103,7 @@ def _recompute(path: Path, entry: Entry, benchmark: Benchmark) -> Verified:
     # One seed for all, so that entries on the same instructions are resampled alike and can be paired.
     figures = Figures(judged, entry.graph, bootstrap_of(judged, 0), has_cells)
     draws = figures.all(some_unread=entry.coverage.read < entry.coverage.requests)
-    tree = nested({name: as_estimate(each) for name, each in draws.items()})
+    tree = report_sections(draws)
     for name, claimed in entry.overall.items():
         found = tree["overall"][name].value if name in tree["overall"] else None
         if found != claimed.value and (found is None or claimed.value is None or abs(found - claimed.value) > 1e-9):

@@ -1,7 +1,7 @@
 """Every figure of a run, with its resampled values. Reports, comparisons and gates all start from these."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from ifreward.metrics.ranking import edge_tau, pair_accuracy
 from ifreward.metrics.verification import mcc, negative_f1, positive_f1
 from ifreward.records.manifest import Graph
 from ifreward.records.report import Estimate
-from ifreward.scoring.calibration import calibration_figures
+from ifreward.scoring.calibration import calibration_figures, score_auc
 from ifreward.scoring.reading import Judged
 from ifreward.scoring.slices import instruction_slices
 from ifreward.scoring.tally import Tally
@@ -22,9 +22,15 @@ from ifreward.scoring.training import training_figures
 Name = tuple[str, ...]
 """A figure's place in a report, as in ("slices", "category", "Format", "mcc")."""
 
+HEADLINES = ("kendall_tau_b", "mcc", "auc")
 Statistic = Callable[[Floats], Floats]
 _F1: dict[str, Statistic] = {"positive_f1": positive_f1, "negative_f1": negative_f1}
 _CELL_SLICES = {"category": "categories", "composition": "composition"}
+
+
+def headline_metric(names: Container[str]) -> str:
+    """The first of `HEADLINES` among these."""
+    return next(name for name in HEADLINES if name in names)
 
 
 def bootstrap_of(judged: Judged, seed: int) -> Bootstrap:
@@ -37,7 +43,7 @@ class Figures:
         self._paper = judged.policy == "paper"
         instructions = judged.instructions
         # With one response each there is nothing to rank, and too few cells for an F1 per instruction.
-        self.pointwise = has_cells and {len(instruction.responses) for instruction in instructions} == {1}
+        self.pointwise = {len(instruction.responses) for instruction in instructions} == {1}
 
     def _by_policy(self, values: Floats) -> Floats:
         """The paper counts an undefined value as 0; otherwise it is left out."""
@@ -77,6 +83,8 @@ class Figures:
         figures = self._means(self.per_instruction, rows, by_type=by_type)
         if self.tally.has_cells:
             figures |= self._pooled((_F1 if self.pointwise else {}) | {"mcc": mcc}, self.tally.confusion, rows)
+        elif self.pointwise:
+            figures["auc"] = score_auc(self.tally, self.bootstrap, rows)
         return figures
 
     def headline(self) -> Draws | None:
@@ -116,3 +124,7 @@ def nested(figures: Mapping[Name, Any]) -> dict[str, Any]:
             branch = branch.setdefault(name, {})
         branch[last] = figure
     return tree
+
+
+def report_sections(figures: Mapping[Name, Draws]) -> dict[str, Any]:
+    return {"slices": {}, "training": {}} | nested({name: as_estimate(each) for name, each in figures.items()})

@@ -7,7 +7,7 @@ from ifreward.metrics.bootstrap import MIN_UNITS
 from ifreward.records.manifest import Graph, Manifest, Policy
 from ifreward.records.report import Coverage, DecidedBy, OtherPolicy, Report, ScoredBenchmark
 from ifreward.scoring.audit import audit_figures
-from ifreward.scoring.figures import Figures, as_estimate, bootstrap_of, nested
+from ifreward.scoring.figures import Figures, as_estimate, bootstrap_of, report_sections
 from ifreward.scoring.reading import ReadRun
 
 
@@ -37,7 +37,7 @@ def build_report(path: Path, manifest: Manifest, read: ReadRun, policy: Policy, 
         judge=read.protocol.judge,
         coverage=coverage,
         usage=read.usage.total(judged.instructions),
-        **({"slices": {}} | nested({name: as_estimate(each) for name, each in draws.items()})),
+        **report_sections(draws),
         other_policy=other_headline and OtherPolicy(policy=other, kendall_tau_b=as_estimate(other_headline)),
         warnings=run_warnings(read, coverage)
         + _about_types(read)

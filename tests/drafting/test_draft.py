@@ -113,7 +113,7 @@ def test_prompts_come_as_lines_or_as_a_table(draft, serve, name, text):
     ("text", "more", "words"),
     [
         ("id,prompt\na,x\na,y\n", (), "line 3: the id 'a' is used twice"),
-        ("id,prompt\na,\n", (), "line 2: there is no prompt"),
+        ("id,prompt\na,\n", (), "line 2: the prompt is empty"),
         ("id,topic\na,b\n", (), "no column prompt"),
         ("prompt\nx\n", ("--temperature", 0), "one response 2 times"),
         ("prompt\nx\n", ("--writer", "server:one"), "given twice"),

@@ -1,10 +1,12 @@
 import json
 from itertools import product
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ifreward
 from ifreward import evaluate
 from ifreward.metrics.bootstrap import Bootstrap
 from ifreward.protocols import protocol_of
@@ -186,3 +188,19 @@ def test_intervals_need_ten_instructions():
     nine, ten = (run("baseline:random", instructions(n, THREE)).overall["kendall_tau_b"] for n in (9, 10))
     assert (nine.low, nine.high, nine.n) == (None, None, 9)
     assert ten.low < ten.value < ten.high
+
+
+def test_scores_on_single_responses_are_measured_by_auc(cli):
+    labelled = [("aaaa", 1), ("aaa", 0), ("aa", 1), ("a", 0)] * 3
+    lines = [
+        {"id": at, "messages": [{"role": "user", "content": "Hi"}], "responses": [{"text": text, "labels": [label]}]}
+        for at, (text, label) in enumerate(labelled)
+    ]
+    Path("single.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    longest, shortest = (ifreward.evaluate(f"baseline:{name}", "single.jsonl") for name in ("longest", "shortest"))
+    assert ({name: each.value for name, each in longest.overall.items()}, longest.training) == ({"auc": 0.75}, {})
+    assert ifreward.compare(longest, shortest).pairs[0].difference.value == 0.5
+    assert "AUC" in cli("report", longest.run, "--html", "page.html").out
+    cli("leaderboard", "add", longest.run, "--board", "board")
+    cli("leaderboard", "build", "--board", "board", "--benchmark", "single.jsonl", "--out", "site")
+    assert "0.750" in Path("board/leaderboard.md").read_text("utf-8")

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ifreward.arena.readers.cells import margin_or_nan, structure_in
+from ifreward.arena.readers.cells import margin_or_nan
 from ifreward.arena.readers.layout import Layout
 from ifreward.datasets.batches import Batch
 from ifreward.datasets.label_words import is_empty
+from ifreward.datasets.structures import structure_in
 from ifreward.errors import InputError
 
 

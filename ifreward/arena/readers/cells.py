@@ -1,12 +1,11 @@
 """Cells that several layouts have."""
 
-import ast
-import json
 import math
 import re
 from typing import Any
 
 from ifreward.datasets.label_words import is_empty
+from ifreward.datasets.structures import structure_in
 from ifreward.datasets.tables import plain_name
 from ifreward.errors import InputError
 from ifreward.margins import margin_in_cell
@@ -17,17 +16,6 @@ TAG_COLUMNS = {
     "secondary_tags": ("secondary_tags", "tags"),
 }
 _NOT_READ = {"invalid", "error", "unread", "unreadable", "unknown", "failed", "skipped"}
-
-
-def structure_in(cell: str) -> Any:
-    """A list or an object, as JSON or as a data frame writes one to CSV. None for any other text."""
-    if cell.lstrip()[:1] in ("[", "{"):
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                return parse(cell.strip())
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-    return None
 
 
 def tags_in(*cells: str) -> tuple[str, ...]:

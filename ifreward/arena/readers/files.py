@@ -18,6 +18,7 @@ from ifreward.runs.folder import RunFolder
 
 _LAYOUTS: tuple[type[Layout], ...] = (Votes, Judgements, ArenaHard, WildBenchPairs, WildBenchScores)
 _NAMES = [name for layout in _LAYOUTS for name in layout.names()]
+_SIGNS_OF_A_LOG = ("model_a", "model_b", "model_a_in_prompt", "model_b_in_prompt", "games", "model_test")
 
 
 def files_in(path: Path) -> Iterator[Path]:
@@ -57,7 +58,7 @@ def _read_table(builder: LogBuilder, path: Path, *, named: bool) -> bool:
     fitting = [layout for layout in _LAYOUTS if not layout.lacking(table)]
     if fitting:
         max(fitting, key=lambda layout: (layout is not WildBenchScores, _LAYOUTS.index(layout)))(table, builder).read()
-    elif named:
+    elif named or table.find(_SIGNS_OF_A_LOG) is not None:
         closest = max(_LAYOUTS, key=lambda layout: len(layout.needs) - 2 * len(layout.lacking(table)))
         raise InputError(
             f"{table.where()}: found no column {', '.join(closest.lacking(table))}.\nA log has model_a, model_b and "

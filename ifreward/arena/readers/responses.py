@@ -6,9 +6,9 @@ from os.path import lexists
 from pathlib import Path
 from typing import Any
 
-from ifreward.arena.readers.cells import structure_in
 from ifreward.arena.readers.files import files_in
 from ifreward.arena.readers.tasks import ID_NAMES
+from ifreward.datasets.structures import structure_in
 from ifreward.datasets.table_formats import Structure
 from ifreward.datasets.tables import Table, open_table
 from ifreward.errors import InputError

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ifreward.arena.readers.cells import PROMPT_IDS, TAG_COLUMNS, structure_in, tags_in
+from ifreward.arena.readers.cells import PROMPT_IDS, TAG_COLUMNS, tags_in
 from ifreward.datasets.label_words import is_empty
+from ifreward.datasets.structures import structure_in
 from ifreward.datasets.tables import open_table
 from ifreward.errors import InputError
 from ifreward.labels.conversation import as_messages, conversation

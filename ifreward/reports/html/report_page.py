@@ -16,6 +16,7 @@ from ifreward.reports.review_sheet import COLUMNS, constraint_texts
 from ifreward.reports.tables import EXPORTS, slice_tables
 from ifreward.reports.words import slice_value, title
 from ifreward.scoring.disagreements import Disagreement
+from ifreward.scoring.figures import headline_metric
 
 _MOST_LABELS = 24
 
@@ -28,7 +29,7 @@ def report_page(
     entry: Entry | None = None,
 ) -> str:
     """`references` are tau-b values to show beside the judge's. A leaderboard entry has no disagreements."""
-    metric = "kendall_tau_b" if "kendall_tau_b" in report.overall else "mcc"
+    metric = headline_metric(report.overall)
     beside = {"This judge": report.overall[metric]} | (dict(references) if metric == "kendall_tau_b" else {})
     flips = {title(key): each["flip_rate"] for key, each in report.audit.probes.items()} if report.audit else {}
     data = {

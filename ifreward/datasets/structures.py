@@ -1,0 +1,29 @@
+"""Lists and objects in a table's cells, as JSON or as a data frame writes them to CSV."""
+
+import ast
+import json
+import re
+from typing import Any
+
+_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\})(\s+(?=['"{]))?""")
+
+
+def structure_in(cell: str) -> Any:
+    """None for any other text."""
+    if cell.lstrip()[:1] in ("[", "{"):
+        for parse in (json.loads, _python_literal):
+            try:
+                return parse(cell.strip())
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    return None
+
+
+def list_in(cell: str) -> list[Any] | None:
+    value = structure_in(cell)
+    return value if isinstance(value, list) else None
+
+
+def _python_literal(text: str) -> Any:
+    """NumPy puts no commas between items, and Python would join such texts into one."""
+    return ast.literal_eval(_LIST_ITEM.sub(lambda found: found[1] + "," * bool(found[2]), text))
