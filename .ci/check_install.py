@@ -19,4 +19,10 @@ assert run("eval", "--judge", "openai/gpt-5-mini", "--dry-run")["cost_usd"] > 0
 assert "if-rewardbench" in [card["name"] for card in run("data", "list")["benchmarks"]]
 run("report", run("eval", "--judge", "baseline:longest")["run"], "--html", "report.html")
 assert "<svg" in Path("report.html").read_text("utf-8")
+Path("tasks.csv").write_text("id,prompt\n1,Hi\n")
+Path("responses.csv").write_text("id,model,response\n1,long,Hello there\n1,short,Hi\n")
+grade = ("grade", "tasks.csv", "--responses", "responses.csv", "--all-pairs", "--judge")
+assert run(*grade, "server:m", "--base-url", "http://127.0.0.1:9", "--dry-run")["requests"] == 1
+ranking = run("arena", "rank", run(*grade, "baseline:longest")["run"], "--html", "ranking.html")
+assert list(ranking["models"]) == ["long", "short"]
 print("The wheel works.")

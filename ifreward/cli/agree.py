@@ -4,9 +4,8 @@ from typing import Any
 import click
 
 from ifreward.cli import options
-from ifreward.cli.shell import NOT_PASSED, emit, json_option, write_page
+from ifreward.cli.shell import NOT_PASSED, check_page, emit, json_option, write_page
 from ifreward.console import log
-from ifreward.files import check_not_an_input
 
 
 @click.command("agree", cls=options.Command, short_help="Check recorded verdicts against human labels.")
@@ -40,7 +39,7 @@ def command(table: Path, html: Path | None, as_json: bool, **typed: Any) -> None
     from ifreward.api.agreement import agree
     from ifreward.reports.agreement import show_agreement
 
-    check_not_an_input("--html", html, [table, *filter(None, [typed["disagreements"]])])
+    check_page(html, [table, *filter(None, [typed["disagreements"]])])
     result = agree(table, **typed)
     emit(result, as_json, show_agreement)
     if typed["disagreements"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rich.text import Text
 
@@ -35,8 +36,9 @@ class Section:
     rows: Sequence[Sequence[Value]]
     note: str = ""
 
-    def is_numeric(self, column: int) -> bool:
-        return any(isinstance(row[column], int | Figure) for row in self.rows)
+    @cached_property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(each, int | Figure) for each in column) for column in zip(*self.rows, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -69,8 +69,7 @@ def _by_strength(result: Anchors, axis: str, field: str) -> Markup | None:
 def _needs(result: Power) -> Markup | None:
     needs = {rate: prompts_needed(rate, result.informativeness or 0, result.alpha, result.power) for rate in _WIN_RATES}
     totals = {
-        f"{rate:.0%}\n({each[1]:,})": Estimate(value=each[1], low=None, high=None, n=0)
-        for rate, each in needs.items()
-        if each
+        f"{rate:.0%}": Estimate(value=each[1], low=None, high=None, n=each[1]) for rate, each in needs.items() if each
     }
-    return line_chart("Prompts", "Win rate, where the two differ", {"": totals}, ends=[0]) if totals else None
+    across = "Win rate where the two differ (prompts)"
+    return line_chart("Prompts", across, {"": totals}, ends=[0], counts=True) if totals else None
