@@ -1,6 +1,7 @@
 """A ranking of models from elsewhere, such as Chatbot Arena's."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ifreward.arena.log import listed, matching
-from ifreward.datasets.tables import Row, open_table, plain_name
+from ifreward.datasets.tables import Row, open_table
 from ifreward.decisions.downstream import FEWEST, results_in
 from ifreward.errors import InputError
 from ifreward.metrics.arrays import Floats
@@ -22,12 +23,17 @@ def outside_ranking(path: Path, column: str | None, models: Sequence[str], warni
     """A value for each model, higher for a better one and NaN where the table has none."""
     table = open_table(path, (*_MODEL, *_SCORE, *_RANK, column or ""))
     name_at, value_at = table.find(_MODEL), table.named(column) if column else table.find((*_SCORE, *_RANK))
-    if name_at is None or value_at is None:
+    found_rows = list(table.rows)
+    if name_at is not None and value_at is not None:
+        entries = [(line, cells[name_at], cells[value_at]) for line, cells in found_rows]
+    elif len(found_rows) == 1 and not column and any(matching(name, models) for name in table.header):
+        line, values_by_name = found_rows[0]  # Such as a JSON object from each name to its score.
+        entries = [(line, *each) for each in zip(table.header, values_by_name, strict=True)]
+    else:
         raise InputError(f"{table.where()}: it needs the column model, and score or rank. --column names another.")
-    rows = [
-        Row(line, {"model": cells[name_at].strip(), "score": cells[value_at].strip()}) for line, cells in table.rows
-    ]
-    direction = -1 if plain_name(table.header[value_at]) in map(plain_name, _RANK) else 1
+    rows = [Row(line, {"model": name.strip(), "score": value.strip()}) for line, name, value in entries]
+    words = set() if value_at is None else set(re.findall("[a-z]+", table.header[value_at].lower()))
+    direction = -1 if words.intersection(_RANK) and words.isdisjoint(("score", "rating")) else 1
     fits = defaultdict(list)
     for (line, cells), value in zip(rows, results_in(path, rows), strict=True):
         if value is not None and cells["model"] and len(found := matching(cells["model"], models)) == 1:

@@ -30,7 +30,7 @@ def _counts(log: Log, rows: Rows, flag: str) -> tuple[Floats, Floats]:
             model, prompt = log.models[lacking[0][side]], log.prompts[lacking[0]["prompt"]]
             raise InputError(
                 f"{flag} needs each response or its length, and the log lacks that of {model} for {prompt!r:.60}.\n"
-                "Give the models' outputs with --responses, or add the columns length_a and length_b."
+                "Give the models' outputs with --responses. A table of pairs can have length_a and length_b instead."
             )
     return first, second
 

@@ -14,12 +14,16 @@ from ifreward.metrics.arrays import Ints
 
 
 class Batch:
-    def __init__(self, table: Table, lines: Ints, columns: Mapping[str, Coded]) -> None:
+    def __init__(self, table: Table, lines: Ints, columns: Mapping[str, Coded], constants: Mapping[str, str]) -> None:
         filled = np.zeros(len(lines), dtype=bool)
         for codes, values in columns.values():
             filled |= np.array([bool(value.strip()) for value in values])[codes]
         self._table, self._lines = table, lines[filled]
         self._columns = {role: Coded(codes[filled], values) for role, (codes, values) in columns.items()}
+        self._columns |= {role: self._constant(value) for role, value in constants.items()}
+
+    def _constant(self, value: str) -> Coded:
+        return Coded(np.zeros(len(self), dtype=np.int64), [value])
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -32,7 +36,7 @@ class Batch:
 
         An InputError that the function raises gains the place of the first row that causes it.
         """
-        columns = [self._columns.get(role) or Coded(np.zeros(len(self), dtype=np.int64), [""]) for role in roles]
+        columns = [self._columns.get(role) or self._constant("") for role in roles]
         key, span = np.zeros(len(self), dtype=np.int64), 1
         for codes, values in columns:
             if span * len(values) >= 2**62:
@@ -49,11 +53,11 @@ class Batch:
         return np.array(results)[np.searchsorted(rows, firsts)[kinds]]
 
 
-def batches(table: Table, places: Mapping[str, int]) -> Iterator[Batch]:
-    """`places` has each role's column. From Parquet, no other column is read."""
+def batches(table: Table, places: Mapping[str, int], constants: Mapping[str, str]) -> Iterator[Batch]:
+    """`places` has each role's column, and `constants` other roles' cells. From Parquet, nothing else is read."""
     positions = list(places.values())
     for lines, columns in table.reading.columns(positions) if table.reading.columns else _from_rows(table, positions):
-        if len(batch := Batch(table, lines, dict(zip(places, columns, strict=True)))):
+        if len(batch := Batch(table, lines, dict(zip(places, columns, strict=True)), constants)):
             yield batch
 
 

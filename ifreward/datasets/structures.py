@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\})(\s+(?=['"{]))?""")
+_LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\}|None)(\s+(?=['"{]|None))?""")
 
 
 def structure_in(cell: str) -> Any:

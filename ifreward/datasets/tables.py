@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from ifreward.datasets.table_formats import Reading, Rows, readings_of
 from ifreward.errors import InputError, suggest
@@ -66,6 +67,15 @@ class Table:
         if others and option:
             raise InputError(f"{self.where()}: both {first!r} and {others[0]!r} could be meant. Choose with {option}.")
         return plain.index(found[0])
+
+    def partition(self, names: Iterable[str]) -> str | None:
+        """A partitioned table keeps a column in its folders' names, as in `judge=gpt/`. The nearest counts."""
+        wanted = set(map(plain_name, names))
+        for part in reversed(self.path.absolute().parent.parts):
+            name, mark, value = part.partition("=")
+            if mark and plain_name(name) in wanted:
+                return "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        return None
 
     def named(self, name: str) -> int:
         """The position of a column that the user named."""

@@ -1,6 +1,7 @@
 """Collecting rows from many files into one log."""
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Generic, TypeVar
@@ -27,14 +28,14 @@ class Codes(dict[T, int], Generic[T]):
 
 
 class Names:
-    """Codes for names, in which letter case and outer spaces do not count."""
+    """Codes for names, in which letter case, outer spaces and Unicode's forms do not count."""
 
     def __init__(self, noun: str, limit: int) -> None:
         self.spellings: list[str] = []
         self._codes, self._noun, self._limit = Codes[str](), noun, limit
 
     def __call__(self, name: str) -> int:
-        code = self._codes[name.strip().casefold()]
+        code = self._codes[unicodedata.normalize("NFKC", name).strip().casefold()]
         if code == len(self.spellings):
             if code == self._limit:
                 raise InputError(f"the log has more {self._noun} than the limit of {self._limit:,}.")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 from ifreward.datasets.label_words import is_empty
@@ -24,7 +25,7 @@ def tags_in(*cells: str) -> tuple[str, ...]:
     for cell in cells:
         value = structure_in(cell)
         tags += value if isinstance(value, list) else [] if isinstance(value, dict) else re.split(r"[,;|]", cell)
-    return tuple(sorted({str(tag).strip() for tag in tags if not is_empty(str(tag))}))
+    return tuple(sorted({unicodedata.normalize("NFKC", str(tag)).strip() for tag in tags if not is_empty(str(tag))}))
 
 
 def is_unread(cell: str) -> bool:
@@ -34,6 +35,10 @@ def is_unread(cell: str) -> bool:
 def margin_or_nan(cell: Any) -> float:
     margin = margin_in_cell(cell) if isinstance(cell, str) and len(cell) < 40 else None
     return math.nan if margin is None else margin
+
+
+def side_named(winner: str, a: str, b: str) -> int | None:
+    return {b.strip().casefold(): -1, a.strip().casefold(): 1}.get(winner.strip().casefold())
 
 
 def object_in(cell: str, name: str) -> dict[str, Any]:

@@ -23,10 +23,10 @@ class Judgements(Layout):
     def add(self, batch: Batch, shared: dict[str, Any]) -> None:
         builder, models = self.builder, self.models(batch)
         prompts = batch.map(builder.prompt, "prompt") if "prompt" in batch else batch.map(self._prompt, "uid", "a", "b")
-        if "subset" not in batch:
-            marked = np.array([name.lower().startswith(_ALPACA_MARK) for name in builder.prompts])[prompts]
-            if marked.any():
-                shared["subset"] = marked * builder.subsets(ALPACA_EVAL)
+        marked = np.array([name.lower().startswith(_ALPACA_MARK) for name in builder.prompts])[prompts]
+        if marked.any():
+            unnamed = marked & batch.map(lambda subset: "alpaca" not in subset.lower(), "subset")
+            shared["subset"] = np.where(unnamed, builder.subsets(ALPACA_EVAL), shared["subset"])
         builder.add(
             **shared | models | self.styles(batch),
             prompt=prompts,

@@ -54,12 +54,17 @@ class Layout(ABC):
 
     @classmethod
     def lacking(cls, table: Table) -> list[str]:
-        return [names[0] for names in cls.needs.values() if table.find(names) is None]
+        return [names[0] for names in cls.needs.values() if table.find(names) is None and not table.partition(names)]
 
-    def read(self) -> None:
+    def read(self, **places: int) -> None:
+        """`places` has the columns that no fixed name finds."""
+        table = self.table
         roles = {**_SHARED, **self.needs, **self.may_have, **(self.for_style if self.builder.with_styles else {})}
-        places = {role: at for role, names in roles.items() if (at := self.table.find(names)) is not None}
-        for batch in batches(self.table, places):
+        places |= {role: at for role, names in roles.items() if (at := table.find(names)) is not None}
+        constants = {role: cell for role in roles if role not in places and (cell := table.partition(roles[role]))}
+        if "prompt" not in self.needs:
+            constants.pop("prompt", None)  # A folder such as task=math holds many prompts.
+        for batch in batches(table, places, constants):
             shared = {
                 "judge": batch.map(self._judge, "judge"),
                 "subset": batch.map(self.builder.subsets, "subset"),
@@ -74,12 +79,8 @@ class Layout(ABC):
     def _judge(self, name: str) -> int:
         """Chatbot Arena and MT-Bench name each voter, and WildBench names its judge in a folder."""
         if is_empty(name):
-            name = self.named_by_folder("eval=") or ""
+            name = self.table.partition(["eval"]) or ""
         return self.builder.judges("human" if _PERSON.fullmatch(name.strip()) else name)
-
-    def named_by_folder(self, prefix: str) -> str | None:
-        parts = reversed(self.table.path.absolute().parent.parts)
-        return next((part.removeprefix(prefix) for part in parts if part.startswith(prefix)), None)
 
     def models(self, batch: Batch) -> dict[str, ArrayLike]:
         return {side: batch.map(self.builder.model, side) for side in "ab"}

@@ -46,8 +46,9 @@ def read_responses(sources: Sequence[Path]) -> Responses:
             raise InputError(f"{path} holds no file of responses.")
         for file in files:
             table = open_table(file, (*ID_NAMES, *_MODEL, *_TEXT, *_NESTED))
+            unnamed = table.partition(_MODEL) or file.stem
             for line, task, model, text in _rows(table):
-                responses.add(name or model.strip() or file.stem, task, text, table.where(line))
+                responses.add(name or model.strip() or unnamed, task, text, table.where(line))
     return responses
 
 
@@ -67,17 +68,16 @@ def _rows(table: Table) -> Iterator[tuple[int, str, str, str | None]]:
             "Responses need id (or session_id) and response (or output)."
         )
     rows = list(table.rows)
-    # A CSV file has lost the difference between a list and a text, but a data frame writes lists in every row.
-    listed = (
-        text_at is not None and all(cells[text_at][:2] in ("['", '["') for _, cells in rows) and table.reading.separator
-    )
+    # CSV and sheets have lost the difference between a list and a text, but a data frame writes lists in every row.
+    starts = set() if text_at is None else {cells[text_at][:2] for _, cells in rows} - {"", "[]", "[N", "[n"}
+    listed = bool(table.reading.separator or table.reading.sheet) and bool(starts) and starts <= {"['", '["'}
     for line, cells in rows:
         task, model = cells[id_at].strip(), "" if model_at is None else cells[model_at]
         try:
             if not task:
                 raise InputError("the id is empty. Fill it in, or delete the row")
             if text_at is not None:
-                found = [(model, _text(cells[text_at], bool(listed)))]
+                found = [(model, _text(cells[text_at], listed))]
             else:
                 found = _nested(structure_in(cells[nested_at or 0]), model)
         except InputError as error:

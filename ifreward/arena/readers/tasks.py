@@ -19,6 +19,7 @@ _ROLES = {
     "id": ID_NAMES,
     "messages": ("conversation_input", "messages", "conversation"),
     "prompt": ("prompt", "instruction", "input", "question", "query"),
+    "input": ("input",),
     "system": ("system", "system_prompt"),
     "checklist": ("checklist", "constraints", "criteria", "rubric"),
     **TAG_COLUMNS,
@@ -28,11 +29,15 @@ _UNANSWERED = [Response(id="none", text="")]
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
-def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(path: Path, *, with_prompts: bool) -> Iterator[tuple[str, dict[str, str]]]:
     table = open_table(path, [name for names in _ROLES.values() for name in names])
     places = {role: table.find(names) for role, names in _ROLES.items()}
     if places["id"] is None:
         raise InputError(f"{table.where()}: found no column id or session_id, by which responses name their task.")
+    if with_prompts and places["prompt"] is None and places["messages"] is None:
+        raise InputError(f"{table.where()}: found no column prompt or messages.")
+    if places["prompt"] != table.find(["instruction"]):
+        places["input"] = None  # Only Alpaca's layout parts a prompt into an instruction and its input.
     lines: dict[str, int] = {}
     for line, cells in table.rows:
         row = {role: "" if at is None else cells[at].strip() for role, at in places.items()}
@@ -45,7 +50,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def read_tags(path: Path) -> dict[str, tuple[str, ...]]:
-    tags = {row["id"]: _tags(row) for _, row in _rows(path)}
+    tags = {row["id"]: _tags(row) for _, row in _rows(path, with_prompts=False)}
     if not any(tags.values()):
         raise InputError(f"{path} has no tags. They stand under primary_tag and secondary_tags, or under tags.")
     return tags
@@ -53,9 +58,10 @@ def read_tags(path: Path) -> dict[str, tuple[str, ...]]:
 
 def read_tasks(path: Path) -> list[Instruction]:
     tasks = []
-    for where, row in _rows(path):
+    for where, row in _rows(path, with_prompts=True):
         try:
-            messages = as_messages(conversation(row["messages"], row["prompt"], row["system"]))
+            prompt = row["prompt"] if is_empty(row["input"]) else f"{row['prompt']}\n\n{row['input']}"
+            messages = as_messages(conversation(row["messages"], prompt, row["system"]))
             checklist = [Constraint(text=text) for text in _checklist(row["checklist"])]
         except InputError as error:
             raise InputError(f"{where}: {error}.") from None

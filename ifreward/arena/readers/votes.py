@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from ifreward.arena.log import NONE
-from ifreward.arena.readers.cells import PROMPT_IDS, is_unread, margin_or_nan
+from ifreward.arena.readers.cells import PROMPT_IDS, is_unread, margin_or_nan, side_named
 from ifreward.arena.readers.layout import Layout
 from ifreward.datasets.batches import Batch
+from ifreward.datasets.numbers import number_in
+from ifreward.datasets.tables import plain_name
 from ifreward.errors import InputError
 
 _NO_IDS = "Rows with no prompt_id count as a prompt each: {}. If prompts recur, the intervals are too narrow."
@@ -22,22 +24,35 @@ class Votes(Layout):
         "b": ["model_b", "model_2"],
         "winner": ["winner", "verdict", "preference", "choice", "outcome", "result"],
     }
-    may_have = {"prompt": (*PROMPT_IDS, "prompt", "question", "instruction", "task", "id")}
+    may_have = {
+        "prompt": (*PROMPT_IDS, "prompt", "question", "instruction", "task", "id"),
+        "turn": ["turn"],
+        "extent": ["extent"],
+    }
     _names_a_place = _names_against_place = False
 
     def add(self, batch: Batch, shared: dict[str, Any]) -> None:
         builder, models = self.builder, self.models(batch)
         margins = batch.map(self._margin, "winner", "a", "b")
+        if "extent" in batch:
+            margins = np.where(batch.map(lambda cell: number_in(cell) == 2, "extent"), 2 * np.sign(margins), margins)
         if "prompt" in batch:
-            prompts = batch.map(builder.prompt, "prompt")
+            prompts = (
+                batch.map(self._turn, "prompt", "turn") if "turn" in batch else batch.map(builder.prompt, "prompt")
+            )
         else:
             prompts = np.array([builder.prompts[f"#{len(builder.prompts) + 1:09}"] for _ in margins])
             builder.notes[_NO_IDS] += len(batch)
         builder.add(**shared | models | self.styles(batch), prompt=prompts, value=margins, copy=NONE)
 
+    def _turn(self, name: str, turn: str) -> int:
+        """MT-Bench has votes on each turn of a question, and those on different turns are no match."""
+        later = name.strip() and (number := number_in(turn) or 1) > 1
+        return self.builder.prompt(f"{name.strip()} (turn {number:g})" if later else name)
+
     def _margin(self, winner: str, a: str, b: str) -> float:
-        by_name = {b.strip().casefold(): -1, a.strip().casefold(): 1}.get(winner.strip().casefold())
-        by_place = margin_or_nan(winner)
+        by_name = side_named(winner, a, b)
+        by_place = {"model1": 1, "model2": -1}.get(plain_name(winner)) or margin_or_nan(winner)
         if by_name is None and math.isnan(by_place) and not is_unread(winner):
             raise InputError(f"the winner {winner!r:.60} is neither model. Write model_a, model_b, tie or a name.")
         if not math.isnan(by_place):
