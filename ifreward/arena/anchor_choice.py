@@ -82,7 +82,8 @@ def weigh_anchors(
         )
         for at, model in enumerate(candidates)
     }
-    strongest, weakest = log.models[order[0]], log.models[order[-1]]
+    level = np.ptp(games.ratings(games.total)[0, order]) < 1e-4
+    strongest, weakest = (None, None) if level else (log.models[order[0]], log.models[order[-1]])
     if extremes := [
         f"{name} is the {end}" for name, end in ((strongest, "strongest"), (weakest, "weakest")) if name in anchors
     ]:
@@ -107,7 +108,7 @@ def _others_connect(games: Games, anchor: int) -> bool:
     return any(np.isin(np.flatnonzero(games.met[anchor]), each).all() for each in components(met))
 
 
-def _recommend(anchors: Mapping[str, Anchor], taus: Mapping[str, Draws], extremes: Sequence[str]) -> str | None:
+def _recommend(anchors: Mapping[str, Anchor], taus: Mapping[str, Draws], extremes: Sequence[str | None]) -> str | None:
     """The most informative of those that rank no worse than the best, as far as the data can tell.
 
     On a small pilot the highest tau is mostly luck, while informativeness is already steady.

@@ -45,7 +45,7 @@ def rank_models(log: Log, options: RankOptions, resampling: Resampling) -> Ranki
     rows = {_ALL: log.read} | groups.rows_of(log.read)
     games = {name: Games(log, each, options.strong_weight) for name, each in rows.items()}
     overall, size = games[_ALL], len(log.models)
-    baselines = anchors or baselines_of(log, overall)
+    baselines, opponents = anchors or baselines_of(log, overall), _opponents(log, overall, anchors)
     contrasts = style_contrasts(log) if options.style_control else None
     styled = contrasts and _style_fit(log, contrasts, options.strong_weight)
 
@@ -53,9 +53,11 @@ def rank_models(log: Log, options: RankOptions, resampling: Resampling) -> Ranki
         found = {}
         for group, each in games.items():
             counts = each.counts(weights)
-            found[group, "win_rate"] = _win_rates(each.wins(counts), anchors)
+            # Arena-Hard gives each category its own baseline.
+            needed = opponents if group == _ALL else opponents & each.met.any(axis=0)
+            found[group, "win_rate"] = _win_rates(each.wins(counts), needed if anchors else None)
             rewards = ratio(np.einsum("l,rlij->rij", _REWARDS, counts), counts.sum(axis=1))
-            found[group, "reward"] = _mean_over(rewards, baselines, 0) if baselines else defined_mean(rewards)
+            found[group, "reward"] = _mean_over(rewards, needed, 0) if opponents.any() else defined_mean(rewards)
             if group == _ALL and not styled:
                 found[group, "rating"] = each.ratings(counts)
         if styled:
@@ -89,7 +91,7 @@ def rank_models(log: Log, options: RankOptions, resampling: Resampling) -> Ranki
         for at, component in (places | {at: None for at in range(size) if at not in places}).items()
     }
     named = [[log.models[at] for at in each] for each in standings]
-    warnings = [*log.warnings, *_cautions(log, overall, baselines, named), *groups.warnings]
+    warnings = [*log.warnings, *_cautions(log, overall, opponents, named), *groups.warnings]
     against = None
     if options.against:
         theirs = outside_ranking(options.against, options.column, named[0], warnings)
@@ -123,28 +125,51 @@ def against_anchors(log: Log, names: Sequence[str]) -> Log:
 
 def baselines_of(log: Log, games: Games) -> list[int]:
     """The models that the files name, or else a few that never meet each other and are all that the rest meet."""
-    if named := [at for at, name in enumerate(log.models) if name in log.baselines]:
-        others = np.setdiff1d(np.arange(len(log.models)), named)
-        if not games.met[np.ix_(others, others)].any() and len(components(games.met)) == 1:
-            return named
+    if named := _named_baselines(log, games):
+        return named
+    few, many = _sides(games)
+    return few if len(few) < len(many) else []
+
+
+def _named_baselines(log: Log, games: Games) -> list[int]:
+    named = np.array([name in log.baselines for name in log.models])
+    fits = not games.met[np.ix_(~named, ~named)].any() and len(components(games.met)) == 1
+    return np.flatnonzero(named & fits).tolist()
+
+
+def _sides(games: Games) -> tuple[list[int], list[int]]:
+    """Two sets of models that meet only each other, the smaller first. Both are empty for any other design."""
     graph = nx.from_numpy_array(games.met)
     graph.remove_nodes_from(list(nx.isolates(graph)))
     if not nx.is_connected(graph) or not nx.is_bipartite(graph):
-        return []
-    few, many = sorted(nx.bipartite.sets(graph), key=len)
-    return sorted(few) if len(few) < len(many) and any(len(graph[at]) == len(few) for at in many) else []
+        return [], []
+    few, many = sorted(map(sorted, nx.bipartite.sets(graph)), key=len)
+    return (few, many) if any(len(graph[at]) == len(few) for at in many) else ([], [])
 
 
-def _win_rates(wins: Floats, anchors: Sequence[int]) -> Floats:
+def _opponents(log: Log, games: Games, anchors: Sequence[int]) -> Bools:
+    """(m, m): the models (columns) that each one's reward is against; none in a log without baselines."""
+    opponents = np.zeros_like(games.met)
+    if named := anchors or _named_baselines(log, games):
+        opponents[:, named] = True
+    else:
+        # One model against three baselines looks like three against one, so each side is held to the other.
+        few, many = _sides(games)
+        opponents[np.ix_(few, many)] = opponents[np.ix_(many, few)] = True
+    return opponents
+
+
+def _win_rates(wins: Floats, anchors: Bools | None) -> Floats:
     played = wins + wins.transpose(0, 2, 1)
-    return _mean_over(ratio(wins, played), anchors, 0.5) if anchors else ratio(wins.sum(axis=2), played.sum(axis=2))
+    if anchors is None:
+        return ratio(wins.sum(axis=2), played.sum(axis=2))
+    return _mean_over(ratio(wins, played), anchors, 0.5)
 
 
-def _mean_over(pairs: Floats, opponents: Sequence[int], with_itself: float) -> Floats:
-    """Undefined for a model that did not meet them all."""
-    values = pairs[:, :, opponents]
-    values[:, opponents, np.arange(len(opponents))] = with_itself
-    return np.asarray(values.mean(axis=2))
+def _mean_over(pairs: Floats, opponents: Bools, with_itself: float) -> Floats:
+    """Undefined for a model that did not meet all of its own."""
+    values = np.where(np.eye(len(opponents), dtype=np.bool_), with_itself, pairs)
+    return ratio(np.where(opponents, values, 0).sum(axis=2), opponents.sum(axis=1))
 
 
 def _style_fit(log: Log, contrasts: dict[str, Floats], strong_weight: float) -> Callable[[Floats], Floats]:
@@ -171,7 +196,7 @@ def _separability(ratings: Sequence[Sequence[Estimate]]) -> float | None:
     return sum(apart) / len(apart)
 
 
-def _cautions(log: Log, games: Games, baselines: Sequence[int], named: Sequence[Sequence[str]]) -> Iterator[str]:
+def _cautions(log: Log, games: Games, opponents: Bools, named: Sequence[Sequence[str]]) -> Iterator[str]:
     def names(chosen: Bools) -> str:
         return listed([log.models[at] for at in np.flatnonzero(chosen).tolist()])
 
@@ -186,7 +211,7 @@ def _cautions(log: Log, games: Games, baselines: Sequence[int], named: Sequence[
     if not (unbeaten | winless).any() and len(components(beats, "strong")) > len(named):
         yield "Some models never lose to the rest. The data do not say how wide the gap in rating between them is."
     unmet = ~games.met & ~np.eye(len(log.models), dtype=np.bool_)
-    if (lacking := unmet[:, baselines].any(axis=1) & played).any():
+    if (lacking := (unmet & opponents).any(axis=1) & played).any():
         yield f"No reward, for want of a comparison with every baseline: {names(lacking)}."
-    if not baselines and any(unmet[np.ix_(each, each)].any() for each in components(games.met)):
+    if not opponents.any() and any(unmet[np.ix_(each, each)].any() for each in components(games.met)):
         yield "Not every pair of models met, so win rates and rewards rest on different opponents. Go by the rating."

@@ -90,7 +90,7 @@ def _ranking(result: Ranking) -> Summary:
     ]
     notes = [f"Win rates and rewards are against {' and '.join(result.anchors)}."] * bool(result.anchors)
     if result.baselines and not result.anchors:
-        notes.append(f"Rewards are against {' and '.join(result.baselines)}; a baseline's win rate is against all.")
+        notes.append(f"The others' rewards are against {' and '.join(result.baselines)}. Win rates are against all.")
     notes += [f"A strong verdict counts {result.strong_weight:g} times."] * (result.strong_weight != 1)
     if result.length_margin is not None:
         notes.append(f"A slight win by a response over {result.length_margin:,} characters longer is a tie.")

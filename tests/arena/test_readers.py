@@ -1,6 +1,8 @@
 from pathlib import Path
 
+import pyarrow
 import pytest
+from pyarrow import parquet
 
 import ifreward
 from tests.support.logs import judgement, planted, values, votes, write
@@ -127,3 +129,79 @@ def test_other_inputs_are_explained(cli):
     assert "no judge 'k'" in cli("arena", "rank", log, "--judge", "k", code=2).err
     assert "needs each response" in cli("arena", "rank", log, "--style-control", code=2).err
     assert "would overwrite" in cli("arena", "rank", log, "--html", log, code=2).err
+
+
+def test_a_partitions_folder_stands_for_its_column(arena):
+    rows = [judgement(*game, judge) for seed, judge in enumerate(["o/j", "k"]) for game in planted(ODD_NAMES, 3, seed)]
+    rows.append(judgement("eval_newset_1", "a", "b_a", 1, "k"))
+    parts = ["judge_model", "model_a_in_prompt"]
+    parquet.write_to_dataset(pyarrow.Table.from_pylist(rows), "dataset=arena-hard", partition_cols=parts)
+    assert arena("rank", "dataset=arena-hard") == arena("rank", write("log.parquet", rows))
+    bare = write("task=math/votes.csv", [{"model_a": "x", "model_b": "y", "winner": "x"}] * 3)
+    assert arena("rank", bare)["log"]["prompts"] == 3
+
+
+@pytest.mark.parametrize(
+    ("kept", "more", "reward"),
+    [
+        ("session_id winner parsed_result.choice", (), 25),
+        ("session_id parsed_result.choice", (), 25),
+        ("session_id extent place", (), 25),
+        ("prompt_id extent winner", (), 25),
+        ("session_id extent winner model_outputs.m model_outputs.base", ("--length-margin", 5), 12.5),
+        ("session_id extent winner length_a length_b", ("--length-margin", 5), 12.5),
+    ],
+)
+def test_wildbench_pairs_keep_their_strength_when_flattened(arena, kept, more, reward):
+    rows = []
+    for at, choice in enumerate(["A++", "B+", "A+", "A=B"]):
+        row = wildbench(at, "m", "base", choice) | {"prompt_id": at, "parsed_result.choice": choice}
+        row |= {"model_outputs.m": "m" * 9, "model_outputs.base": "b", "length_a": 9, "length_b": 1}
+        row["place"] = "tie" if choice == "A=B" else f"model_{choice[0]}"
+        rows.append({name.replace("place", "winner"): row[name] for name in ("model_A", "model_B", *kept.split())})
+    assert arena("rank", write("log.csv", rows), *more)["models"]["m"]["reward"]["value"] == reward
+
+
+@pytest.mark.parametrize(
+    ("pairs", "rewards"),
+    [("m1 m2", {"m": 75}), ("m1 m2 m3 n1 n2 n3", {"m": 50, "n": 50}), ("m1 m2 n1", {"m": 75, "n": None})],
+)
+def test_rewards_do_not_depend_on_guessing_which_side_is_the_baseline(arena, pairs, rewards):
+    choices = {"1": "A++", "2": "A+", "3": "A=B"}
+    log = write("all.json", [wildbench(0, model, base, choices[base]) for model, base in pairs.split()])
+    assert rewards.items() <= values(arena("rank", log)["models"], "reward").items()
+
+
+def test_each_arena_hard_category_has_its_own_baseline(arena):
+    cases = [("hard", "b1", "B>>A"), ("creative", "b2", "A>B")]
+    rows = [{"uid": c, "category": c, "model": "m", "baseline": b, "games": [{"score": s}]} for c, b, s in cases]
+    found = arena("rank", write("m.jsonl", rows))["models"]["m"]
+    assert values(found["groups"], "reward") == {"hard": 100, "creative": -50}
+
+
+def test_games_as_numpy_prints_them(arena):
+    games = ["[None {'score': 'A>B'}]", "[{'score': 'B>A'} None]", "[None None]"]
+    found = arena("rank", write("log.csv", [{"uid": at, "model": "m", "games": each} for at, each in enumerate(games)]))
+    assert (found["models"]["m"]["win_rate"]["value"], found["log"]["unread"]) == (1, 4)
+
+
+def test_votes_match_on_the_same_turn_and_in_any_unicode_form(arena):
+    rows = [
+        {"question_id": 1, "turn": turn, "model_1": name, "model_2": "y", "winner": f"model_{turn}", "judge": judge}
+        for judge, name in (("j", "caf\u00e9"), ("expert_1", "cafe\u0301"))
+        for turn in (1, 2)
+    ]
+    assert arena("judges", write("log.csv", rows))["judges"]["j"]["agreement"]["human"]["value"] == 1
+
+
+def test_an_outside_ranking_knows_which_way_is_better(arena):
+    log = write("log.csv", votes(("x", "y", "x", 2), ("y", "z", "y", 2)))
+    table = write("t.csv", [{"model": name, "arena_rank": at, "rank_score": -at} for at, name in enumerate("xyz")])
+    Path("o.json").write_text('{"x": 3, "y": 2, "z": 1}')
+    for against in ([table, "--column", "arena_rank"], [table, "--column", "rank_score"], ["o.json"]):
+        assert arena("rank", log, "--against", *against)["against"]["kendall"]["value"] == 1
+
+
+def test_among_equals_no_anchor_is_the_strongest(arena):
+    found = arena("anchors", write("log.csv", votes(*((a, b, "tie", 2) for a, b in ("xy", "yz", "xz")))))
+    assert (found["strongest"], found["weakest"], found["warnings"]) == (None, None, [])
