@@ -7,7 +7,9 @@ from typing import Any
 
 from ifreward.api.evaluation import nothing_read
 from ifreward.arena.grading import bind_grader, grades_of
+from ifreward.arena.log import listed
 from ifreward.arguments import Paths, as_list, as_path, as_paths, check_at_least
+from ifreward.console import log
 from ifreward.judges.spec import Judge, JudgeSpec
 from ifreward.records.arena import Grades
 from ifreward.records.forecast import Forecast
@@ -44,6 +46,12 @@ def grade(
         Judge(judge, **judge_options), *files, as_list(baseline), all_pairs=all_pairs, limit=limit, seed=seed
     )
     runner = Runner(grader, RunOptions(as_path(out), "stored", same_judge, retry_failed, max_cost, batch, progress))
+    if grader.changed_models and not runner.folder.exists():
+        log.warning(
+            "The responses of %s changed since an earlier run, so a new run asks about every model again. "
+            "To keep that run's replies, give the changed ones a new name: --responses NAME=FILE.",
+            listed(sorted(grader.changed_models)),
+        )
     if dry_run:
         return forecast(runner, grader.benchmark.instructions)
     with runner.opened():

@@ -58,8 +58,8 @@ def bind_grader(
         for each in tasks
     )
     identity = digest(sorted(map(digest, content)))
-    protocol = judge.protocol or ("pairwise" if baselines or all_pairs else "score")
-    grader = Grader(Judge(judge, protocol=protocol), Tasks(path.stem, answered, tasks_sha256=identity), seed, [*chosen])
+    graded = Tasks(path.stem, answered, tasks_sha256=identity)
+    grader = Grader(judge, graded, seed, [*chosen], compares=bool(baselines or all_pairs))
     if not any(map(grader.questions, answered)):
         raise InputError(f"No task has the responses that this needs. The models are: {listed(models)}.")
     return grader

@@ -6,11 +6,11 @@ from typing import Any
 
 from ifreward.errors import InputError
 from ifreward.judges.bound import BoundJudge
+from ifreward.judges.spec import Judge
 from ifreward.protocols.grading import planned_questions
 from ifreward.protocols.score import DEFAULT_SCALE
 from ifreward.records.benchmark import Benchmark, Instruction
 from ifreward.records.manifest import GradePlan, Manifest
-from ifreward.records.options import JudgeOptions
 from ifreward.records.reply import Question
 
 
@@ -28,11 +28,22 @@ class Tasks(Benchmark):
 class Grader(BoundJudge):
     template_prefix = "grade_"
 
-    def __init__(self, options: JudgeOptions, tasks: Tasks, seed: int, baselines: Sequence[str]) -> None:
-        if options.protocol not in ("score", "pairwise"):
+    def __init__(self, options: Judge, tasks: Tasks, seed: int, baselines: Sequence[str], *, compares: bool) -> None:
+        if options.protocol not in (None, "score", "pairwise"):
             raise InputError(f"grade takes --protocol score or pairwise, and not {options.protocol}.")
-        super().__init__(options, tasks, seed)
-        if options.protocol == "score" and not self._info.scale and not self.backend.unscaled:
+        protocol = options.protocol or ("pairwise" if compares else "score")
+        try:
+            super().__init__(Judge(options, protocol=protocol), tasks, seed)
+        except InputError as refusal:
+            if options.protocol or not compares or not hasattr(self, "backend") or self.backend.prompted:
+                raise
+            try:  # A reward model, or a function of one response, compares by its scores.
+                super().__init__(Judge(options, protocol="score"), tasks, seed)
+            except InputError:
+                raise refusal from None
+        if self.backend.spec == "baseline:oracle":
+            raise InputError("baseline:oracle repeats the labels, and these responses have none. Name another judge.")
+        if self.protocol.name == "score" and not self._info.scale and not self.backend.unscaled:
             self._info = self._info.model_copy(update={"scale": DEFAULT_SCALE})
             self.protocol = type(self.protocol)(self._info)
         self.plan = GradePlan(
@@ -42,6 +53,8 @@ class Grader(BoundJudge):
             both_orders=self._info.both_orders,
         )
         self._questions = planned_questions(self.protocol, [self.plan], seed)
+        self.changed_models: set[str] = set()
+        """Those whose responses differ from a run that it could otherwise have continued."""
 
     def questions(self, instruction: Instruction) -> list[Question]:
         return self._questions(instruction)
@@ -57,6 +70,7 @@ class Grader(BoundJudge):
             for response in each.responses
             if texts.get((each.id, response.id), response.text) != response.text
         }
+        self.changed_models |= changed
         return [f"the responses of {model} changed" for model in sorted(changed)]
 
     def kept(self, stored: Sequence[Instruction], asked: Sequence[Instruction]) -> list[Instruction]:

@@ -88,11 +88,13 @@ def test_a_run_keeps_its_replies_as_models_and_baselines_are_added(grade, server
     assert arena("rank", run)["log"]["rows"] == 72
 
 
-def test_changed_responses_never_get_old_replies(grade):
+def test_changed_responses_never_get_old_replies(grade, cli):
     run = grade("best", "--out", "runs/first").json["run"]
     outputs("best", quality=1)
     assert "the responses of best changed" in grade("best.json", "--out", run, code=2).err
+    assert "asks about every model again" in grade("best.json", "--dry-run").err
     again = grade("best.json").json
+    assert "different responses of best" in cli("arena", "scores", "runs", code=2).err
     assert (again["run"] != run, values(again["models"], "wb_score")) == (True, {"best": -80})
     assert list(grade("v2=best.json", "--out", run).json["models"]) == ["v2"]
 
@@ -170,3 +172,27 @@ def test_bad_input_costs_nothing(grade, server, models, more, message):
     write("stray.json", [{"session_id": "nope", "output": "x"}])
     assert message in grade(models, *more, code=2).err
     assert not server.calls
+
+
+def test_a_judge_keeps_its_name_across_scores_and_pairs(grade, arena):
+    grade("best poor"), grade("best poor", "--all-pairs")
+    assert [arena(each, "runs")["log"]["judges"] for each in ("rank", "scores")] == [["server:m"]] * 2
+
+
+def test_a_judge_that_can_only_score_compares_by_its_scores(cli, tasks):
+    files = [outputs("best"), outputs("poor")]
+    models = ifreward.grade(tasks, files, judge=lambda messages, response: int(response[-1]), baseline="poor").models
+    assert models["best"].reward.value == 50
+    command = ("grade", tasks, "--responses", *files, "--all-pairs", "--dry-run", "--json", "--judge")
+    assert cli(*command, "vllm-rm:m", "--base-url", "http://127.0.0.1:9").json["requests"] == 24
+    assert "labels" in cli(*command, "baseline:oracle", code=2).err
+
+
+def test_outputs_and_tasks_as_a_data_frame_saves_them(cli):
+    seen = []
+    tasks = write("tasks.csv", [{"id": at, "instruction": "Translate.", "input": "Bonjour"} for at in range(3)])
+    write("out/generator=o%2Fm/0.csv", [{"id": at, "output": each} for at, each in enumerate([["Hello"], None, []])])
+    graded = ifreward.grade(tasks, "out", judge=lambda messages, text: seen.append((messages[0]["content"], text)) or 5)
+    assert (seen, list(graded.models)) == ([("Translate.\n\nBonjour", "Hello")], ["o/m"])
+    bare = write("bare.csv", [{"id": 0, "turns": "Hi"}])
+    assert "no column prompt" in cli("grade", bare, "--responses", "out", "--judge", "baseline:longest", code=2).err

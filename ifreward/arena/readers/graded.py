@@ -1,6 +1,7 @@
 """The runs of `ifreward grade`."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ifreward.arena.log import NONE
@@ -15,24 +16,36 @@ from ifreward.runs.folder import RunFolder
 from ifreward.scoring.reading import ReadRun
 
 _COLUMNS = ("prompt", "tags", "a", "style_a", "b", "style_b", "copy", "value")
+_Texts = dict[tuple[str, str], tuple[int, RunFolder]]
+"""By task and model: the hash of a response, and the first run that holds it."""
 
 
 def add_runs(builder: LogBuilder, folders: Sequence[RunFolder]) -> None:
     """Runs on different tasks become subsets, and different judges of one name get their folder's name too."""
     manifests = [folder.manifest() for folder in folders]
     subsets: dict[str, str] = {}
-    judges: dict[str, str] = {}
+    judges: dict[str, dict[str, str]] = defaultdict(dict)  # By protocol: a judge's scores and pairs share its name.
+    seen: dict[str, _Texts] = defaultdict(dict)
     for folder, manifest in zip(folders, manifests, strict=True):
         if not manifest.grading:
             raise InputError(f"{folder.path} is a run of `eval`, which scores a judge. Name a run of `ifreward grade`.")
         subset = ""
         if len({each.benchmark.sha256 for each in manifests}) > 1:
             subset = _own_name(subsets, manifest.benchmark.sha256, manifest.benchmark.name, folder)
-        judge = _own_name(judges, _judge_key(manifest), manifest.public_spec, folder)
+        judge = _own_name(judges[manifest.judge.protocol], _judge_key(manifest), manifest.public_spec, folder)
         instructions = folder.instructions(manifest)
+        _check_same_responses(seen[subset], instructions, folder)
         plan = planned_questions(protocol_of(manifest.judge), manifest.grading, manifest.seed)
         read = ReadRun(folder.replies(), manifest.judge, instructions, manifest.prices, plan)
         add_graded(builder, read, instructions, manifest.grading, judge, subset)
+
+
+def _check_same_responses(seen: _Texts, instructions: Sequence[Instruction], folder: RunFolder) -> None:
+    for task in instructions:
+        for response in task.responses:
+            text, other = seen.setdefault((task.id, response.id), (hash(response.text), folder))
+            if text != hash(response.text):
+                raise InputError(f"{other.path} and {folder.path} hold different responses of {response.id}. Name one.")
 
 
 def _judge_key(manifest: Manifest) -> str:
