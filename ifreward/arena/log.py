@@ -1,6 +1,7 @@
 """One columnar table for every kind of log. Names are encoded once, and all else is arithmetic on their codes."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -115,12 +116,16 @@ class Log:
         return np.bincount(np.concatenate([unread["a"], unread["b"]]) + 1, minlength=len(self.models) + 1)[1:]
 
 
+def folded(name: str) -> str:
+    """Letter case, outer spaces and Unicode's forms do not tell names apart."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
 def matching(name: str, names: Sequence[str]) -> list[int]:
     """The closest fits: in any letter case, and then with an organisation's or a provider's prefix on one side only."""
-    name = name.strip().casefold()
-    folded = [each.casefold() for each in names]
-    return [at for at, each in enumerate(folded) if each == name] or [
-        at for at, each in enumerate(folded) if _ends_with(each, name) or _ends_with(name, each)
+    name, names = folded(name), list(map(folded, names))
+    return [at for at, each in enumerate(names) if each == name] or [
+        at for at, each in enumerate(names) if _ends_with(each, name) or _ends_with(name, each)
     ]
 
 

@@ -192,6 +192,7 @@ def test_votes_match_on_the_same_turn_and_in_any_unicode_form(arena):
         for turn in (1, 2)
     ]
     assert arena("judges", write("log.csv", rows))["judges"]["j"]["agreement"]["human"]["value"] == 1
+    assert arena("rank", "log.csv", "--anchor", "CAFE\u0301")["anchors"] == ["caf\u00e9"]
 
 
 def test_an_outside_ranking_knows_which_way_is_better(arena):

@@ -1,7 +1,6 @@
 """Collecting rows from many files into one log."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Generic, TypeVar
@@ -9,7 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ifreward.arena.log import NONE, ROW, Log, Rows
+from ifreward.arena.log import NONE, ROW, Log, Rows, folded
 from ifreward.arena.style import FEATURES, style_of
 from ifreward.errors import InputError
 
@@ -28,14 +27,14 @@ class Codes(dict[T, int], Generic[T]):
 
 
 class Names:
-    """Codes for names, in which letter case, outer spaces and Unicode's forms do not count."""
+    """Codes for names, each with the spelling that came first."""
 
     def __init__(self, noun: str, limit: int) -> None:
         self.spellings: list[str] = []
         self._codes, self._noun, self._limit = Codes[str](), noun, limit
 
     def __call__(self, name: str) -> int:
-        code = self._codes[unicodedata.normalize("NFKC", name).strip().casefold()]
+        code = self._codes[folded(name)]
         if code == len(self.spellings):
             if code == self._limit:
                 raise InputError(f"the log has more {self._noun} than the limit of {self._limit:,}.")

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from typing import Any
 
+from ifreward.arena.log import folded
 from ifreward.datasets.label_words import is_empty
 from ifreward.datasets.structures import structure_in
 from ifreward.datasets.tables import plain_name
@@ -38,7 +39,7 @@ def margin_or_nan(cell: Any) -> float:
 
 
 def side_named(winner: str, a: str, b: str) -> int | None:
-    return {b.strip().casefold(): -1, a.strip().casefold(): 1}.get(winner.strip().casefold())
+    return {folded(b): -1, folded(a): 1}.get(folded(winner))
 
 
 def object_in(cell: str, name: str) -> dict[str, Any]:
