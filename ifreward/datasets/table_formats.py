@@ -25,6 +25,7 @@ Rows = Iterator[tuple[int, list[str]]]
 HEADER_WITHIN = 30  # rows
 BATCH_ROWS = 65_536
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
+COMPRESSED_SUFFIXES = (".gz", ".zip", ".bz2", ".xz", ".zst")
 _SEPARATORS = ",;\t|"
 
 
@@ -54,7 +55,7 @@ class Reading(NamedTuple):
 
 def readings_of(path: Path) -> list[Reading]:
     suffix = path.suffix.lower()
-    if suffix in (".gz", ".zip", ".bz2", ".xz", ".zst"):
+    if suffix in COMPRESSED_SUFFIXES:
         raise InputError(f"{path} is compressed. Unpack it first.")
     if suffix in (".json", ".jsonl", ".ndjson"):
         return [_json(path)]

@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import pyarrow
@@ -129,6 +130,15 @@ def test_other_inputs_are_explained(cli):
     assert "no judge 'k'" in cli("arena", "rank", log, "--judge", "k", code=2).err
     assert "needs each response" in cli("arena", "rank", log, "--style-control", code=2).err
     assert "would overwrite" in cli("arena", "rank", log, "--html", log, code=2).err
+
+
+def test_a_compressed_file_in_a_folder_is_named_unless_it_was_unpacked(cli):
+    table = write("parts/1.csv", votes(("x", "y", "x", 2)))
+    for name in ("1.csv.gz", "2.csv.gz"):
+        Path("parts", name).write_bytes(gzip.compress(table.read_bytes()))
+    notices = cli("arena", "rank", "parts").err
+    assert "2.csv.gz, which is compressed" in notices
+    assert "1.csv.gz" not in notices
 
 
 def test_a_partitions_folder_stands_for_its_column(arena):

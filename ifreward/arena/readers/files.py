@@ -11,7 +11,7 @@ from ifreward.arena.readers.layout import Layout
 from ifreward.arena.readers.votes import Votes
 from ifreward.arena.readers.wildbench import WildBenchPairs, WildBenchScores
 from ifreward.console import log
-from ifreward.datasets.table_formats import SUFFIXES
+from ifreward.datasets.table_formats import COMPRESSED_SUFFIXES, SUFFIXES
 from ifreward.datasets.tables import open_table
 from ifreward.errors import InputError
 from ifreward.runs.folder import RunFolder
@@ -29,8 +29,12 @@ def files_in(path: Path) -> Iterator[Path]:
     for each in sorted(path.iterdir()):
         if each.is_dir() and each.is_symlink() and path.resolve().is_relative_to(each.resolve()):
             continue
-        if not each.name.startswith((".", "~$")) and (each.is_dir() or each.suffix.lower() in SUFFIXES):
+        if each.name.startswith((".", "~$")):
+            continue
+        if each.is_dir() or each.suffix.lower() in SUFFIXES:
             yield from files_in(each)
+        elif each.suffix.lower() in COMPRESSED_SUFFIXES and not each.with_suffix("").exists():
+            log.warning("Passed over %s, which is compressed. Unpack it to have it read.", each)
 
 
 def read_logs(builder: LogBuilder, paths: Sequence[Path]) -> None:
