@@ -8,6 +8,7 @@ import pytest
 
 import ifreward
 from tests.support.batch_provider import BatchProvider
+from tests.support.logs import values
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -49,6 +50,21 @@ def test_a_version_1_batch_is_collected(cli, serve):
     provider.finish(job["id"])
     assert resume(cli, "openai/m", provider, "batch-v1", "--batch")["coverage"]["read"] == 4
     assert len(provider.jobs) == 1
+
+
+def test_a_version_1_grade_run_ranks_and_resumes_without_a_call(cli, serve):
+    """It was a pilot of one task in both orders, and then both tasks in one order."""
+    ranking = cli("arena", "rank", FROZEN / "grade-v1", "--json").json
+    assert ranking["log"]["rows"] == 6
+    assert values(ranking["models"], "reward") == pytest.approx({"good": 200 / 3, "base": 0, "poor": -50 / 3})
+
+    server = serve()
+    shutil.copytree(FROZEN / "grade-v1", "run")
+    files = (FROZEN / "tasks.csv", "--responses", FROZEN / "responses.csv", "--prompt", FROZEN / "pair-prompt.txt")
+    judge = ("--judge", "server:m", "--base-url", server.url, "--same-judge")
+    graded = cli("grade", *files, *judge, "--baseline", "base", "--out", "run", "--json").json
+    assert values(graded["models"], "reward") == {"good": 75, "base": 0, "poor": -25}
+    assert not server.calls
 
 
 def test_a_version_1_entry_still_verifies(cli):

@@ -182,7 +182,11 @@ class Runner:
         """A run only grows: it keeps the instructions, repeats and orders of earlier commands."""
         judge, before = self.judge, self.manifest
         had = self.folder.instructions(before) if self.folder.exists() else []
-        labelled_by = judge.benchmark.labelled_by or before.benchmark.labelled_by
+        kept = judge.kept(had, instructions)
+        benchmark = {
+            "labelled_by": judge.benchmark.labelled_by or before.benchmark.labelled_by,
+            "instructions": max(before.benchmark.instructions, len(kept)),  # A grade run can gain tasks.
+        }
         grown = {
             "repeats": max(judge.info.repeats, before.judge.repeats),
             "both_orders": judge.info.both_orders or before.judge.both_orders,
@@ -190,7 +194,7 @@ class Runner:
         changes = {
             "judge": judge.info.model_copy(update=grown),
             "identity": self._identity,
-            "benchmark": before.benchmark.model_copy(update={"labelled_by": labelled_by}),
+            "benchmark": before.benchmark.model_copy(update=benchmark),
             "options": judge.public_options(),
             "seed": judge.seed,
             "graph": self.options.graph,
@@ -202,7 +206,6 @@ class Runner:
             audited = sorted({*earlier.instructions, *(instruction.id for instruction in instructions)})
             family = self.options.family or earlier.family
             changes["audit"] = AuditPlan(instructions=audited, graph=judge.audits, family=family)
-        kept = judge.kept(had, instructions)
         # Checks may have been added since, which leaves the benchmark the same.
         unchanged = len(had) == len(kept) and all(a.to_line() == b.to_line() for a, b in zip(had, kept, strict=True))
         self.manifest = self.folder.save(before.model_copy(update=changes), None if unchanged else kept)

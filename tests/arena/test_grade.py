@@ -86,6 +86,7 @@ def test_a_run_keeps_its_replies_as_models_and_baselines_are_added(grade, server
     grade("poor base good best", "--all-pairs")
     assert len(server.calls) == len({call.prompt for call in server.calls}) == 72
     assert arena("rank", run)["log"]["rows"] == 72
+    assert json.loads(Path(run, "manifest.json").read_text())["benchmark"]["instructions"] == 12
 
 
 def test_changed_responses_never_get_old_replies(grade, cli):
