@@ -4,12 +4,15 @@ Usage: python benchmarks/speed/scoring.py RESULTS.json [--large]
 RESULTS.json is a checklist result file in the authors' layout; it is repeated to 842 instructions.
 """
 
+import compileall
 import json
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measure import IFREWARD, Cost, conclude, medians, run
+
+import ifreward
 
 INSTRUCTIONS = 842
 LOAD = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
@@ -37,8 +40,9 @@ def time_all(file: Path, rounds: int) -> dict[str, Cost]:
 
 def main() -> None:
     sample = Path(sys.argv[1])
+    compileall.compile_dir(Path(ifreward.__file__).parent, quiet=1)  # As pip does, but not for an editable install.
     with TemporaryDirectory() as folder:
-        load, evaluate, report = time_all(repeat(sample, INSTRUCTIONS, Path(folder, "full.json")), 5).values()
+        load, evaluate, report = time_all(repeat(sample, INSTRUCTIONS, Path(folder, "full.json")), 9).values()
         targets = [
             ("eval / json.load, time", evaluate.seconds / load.seconds, "<=", 2.5),
             ("report / json.load, time", report.seconds / load.seconds, "<=", 1.25),

@@ -1,11 +1,10 @@
 """The command line. A command imports what it needs when it runs, so that `--help` is quick."""
 
-import os
-
 import click
 
 from ifreward._version import __version__
 from ifreward.cli import agree, arena, audit, compare, data, evaluate, gate, grade, leaderboard, report, serve
+from ifreward.cli.process import tune_for_scoring
 from ifreward.cli.shell import Program
 
 
@@ -18,8 +17,7 @@ def main() -> None:
     Try it with no key:  ifreward eval --judge baseline:longest
     """
     if click.get_current_context().invoked_subcommand not in ("eval", "grade", "audit", "serve", "data"):
-        # Scoring multiplies small matrices, which threads only slow down. A judge's own code may want them.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        tune_for_scoring()
 
 
 for module in (agree, arena, audit, compare, data, evaluate, gate, grade, leaderboard, report, serve):

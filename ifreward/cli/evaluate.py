@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ifreward.cli import options
+from ifreward.cli.process import tune_for_scoring
 from ifreward.cli.report import show_report
 from ifreward.cli.shell import NOT_PASSED, emit, json_option
 from ifreward.errors import RunStopped
@@ -27,6 +28,8 @@ from ifreward.errors import RunStopped
 )
 @json_option
 def command(as_json: bool, dry_run: bool, **typed: Any) -> None:
+    if typed["judge"].startswith(("file:", "baseline:")):
+        tune_for_scoring()
     from ifreward.api import evaluation
 
     arguments = options.given(typed)

@@ -83,7 +83,7 @@ def _majority(repeats: Sequence[Cells], policy: Policy) -> list[bool | None]:
     Unread repeats stay in the count, so that losing one cannot turn a wrong verdict into a right one.
     """
     if policy == "paper":
-        repeats = [tuple(cell is not False for cell in cells) for cells in repeats]
+        repeats = [tuple(cell is not False for cell in cells) if None in cells else cells for cells in repeats]
     if len(repeats) == 1:
         return list(repeats[0])
     half = len(repeats) / 2

@@ -1,6 +1,7 @@
 """The checklist replies that the IF-RewardBench authors' prompt asks for: a block per constraint."""
 
 import re
+from functools import lru_cache
 
 from ifreward.protocols.checklist_json import Numbered
 
@@ -63,6 +64,7 @@ def numbered_verdicts(text: str, *, reasons: bool = True) -> Numbered:
     return found
 
 
+@lru_cache(maxsize=64)  # Nearly every conclusion is one of two sentences.
 def _met(conclusion: str) -> bool | None:
     """None where a negation in the same clause may or may not belong to "met"."""
     bracketed = _BRACKETED.findall(conclusion)

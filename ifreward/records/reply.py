@@ -122,8 +122,6 @@ class Answer(Record):
 class Reply(Answer):
     """One line of replies.jsonl: an answer, and the request that it answers."""
 
-    model_config = ConfigDict(cache_strings="keys")
-
     key: str
     instruction: str
     responses: tuple[str, ...]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 from pydantic import ValidationError
 
 from ifreward.errors import InputError, first_problem
@@ -53,9 +54,9 @@ class RunFolder:
     def instructions(self, manifest: Manifest) -> list[Instruction]:
         for file in (self._instructions_file, self._next_instructions_file):
             if file.is_file():
-                lines = read_bytes(file).replace(b"\r\n", b"\n")
+                lines = read_bytes(file).replace(b"\r", b"")
                 if hashlib.sha256(lines).hexdigest() == manifest.instructions_sha256:
-                    return [Instruction.model_validate_json(line) for line in lines.split(b"\n") if line]
+                    return [Instruction.model_validate(each) for each in msgspec.json.Decoder().decode_lines(lines)]
         raise InputError(
             f"{self._instructions_file} is missing or was changed: it does not match the digest in manifest.json. "
             "Restore it from a copy."

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -16,6 +17,7 @@ from ifreward.records.reply import Answer, Reply, Slot
 
 _SYNC_SECONDS = 2
 _BUFFER = 1 << 20
+_UNPARSED = (ValueError, RecursionError, msgspec.DecodeError)
 
 
 def read_replies(path: Path) -> Iterator[Reply]:
@@ -24,13 +26,15 @@ def read_replies(path: Path) -> Iterator[Reply]:
         with path.open("rb", buffering=_BUFFER) as file:
             for number, line in enumerate(file, 1):
                 try:
-                    yield Reply.model_validate_json(line)
-                except ValidationError as error:
-                    if _is_torn(error) and not line.endswith(b"\n"):
+                    yield _parse(line)
+                except _UNPARSED as error:
+                    torn = not isinstance(error, ValidationError)
+                    if torn and not line.endswith(b"\n"):
                         return  # A writer may be adding the rest of it at this moment.
-                    if line.strip() and not (_is_torn(error) and not file.read().strip()):
+                    if line.strip() and not (torn and not file.read().strip()):
+                        problem = first_problem(error) if isinstance(error, ValidationError) else error
                         raise InputError(
-                            f"{path}, line {number} is damaged ({first_problem(error)}). "
+                            f"{path}, line {number} is damaged ({problem}). "
                             "Mend that line, or delete it to have its request asked again."
                         ) from None
     except FileNotFoundError:
@@ -39,8 +43,9 @@ def read_replies(path: Path) -> Iterator[Reply]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _is_torn(error: ValidationError) -> bool:
-    return error.errors()[0]["type"] == "json_invalid"
+def _parse(line: bytes) -> Reply:
+    # msgspec decodes long texts in half the time of pydantic's own parser.
+    return Reply.model_validate(msgspec.json.decode(line))
 
 
 class ReplyLog:
@@ -64,8 +69,8 @@ class ReplyLog:
             tail = self._file.read(step) + tail
         last = tail.rstrip().rfind(b"\n") + 1
         try:
-            Reply.model_validate_json(tail[last:])
-        except ValidationError:
+            _parse(tail[last:])
+        except _UNPARSED:
             self._file.truncate(start + last)
         else:
             self._file.write(b"" if tail.endswith(b"\n") else b"\n")

@@ -6,7 +6,6 @@ from pathlib import Path
 from ifreward.metrics.bootstrap import MIN_UNITS
 from ifreward.records.manifest import Graph, Manifest, Policy
 from ifreward.records.report import Coverage, DecidedBy, OtherPolicy, Report, ScoredBenchmark
-from ifreward.scoring.audit import audit_figures
 from ifreward.scoring.figures import Figures, as_estimate, bootstrap_of, report_sections
 from ifreward.scoring.reading import ReadRun
 
@@ -18,7 +17,11 @@ def build_report(path: Path, manifest: Manifest, read: ReadRun, policy: Policy, 
     draws = figures.all(some_unread=coverage.read < coverage.requests)
     other: Policy = "paper" if policy == "strict" else "strict"
     other_headline = Figures(read.judged(other), graph, bootstrap, has_cells).headline()
-    audit = manifest.audit and audit_figures(read, manifest.audit, manifest.seed)
+    audit = None
+    if manifest.audit:
+        from ifreward.scoring.audit import audit_figures  # It loads the exact checks, which few reports need.
+
+        audit = audit_figures(read, manifest.audit, manifest.seed)
     unfinished = bool(audit and audit.coverage.pending_requests)
     decided_by = _decided_by(read)
     return Report(

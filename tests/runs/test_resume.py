@@ -143,12 +143,15 @@ def test_a_line_that_is_being_written_is_not_damage(tmp_path, monkeypatch):
     file = tmp_path / "replies.jsonl"
     file.write_bytes(line + line[:9])
 
-    def finish_the_line(error):
-        with file.open("ab") as writer:
-            writer.write(line[9:])
-        return True
+    parse = reply_log._parse
 
-    monkeypatch.setattr(reply_log, "_is_torn", finish_the_line)
+    def finish_the_line_meanwhile(read):
+        if read != line:
+            with file.open("ab") as writer:
+                writer.write(line[9:])
+        return parse(read)
+
+    monkeypatch.setattr(reply_log, "_parse", finish_the_line_meanwhile)
     assert len(list(reply_log.read_replies(file))) == 1
 
 

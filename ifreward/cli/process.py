@@ -1,0 +1,19 @@
+"""Settings of the whole process, for commands that run ifreward's own code alone."""
+
+import atexit
+import gc
+import os
+
+import click
+
+
+def tune_for_scoring() -> None:
+    """Call it before NumPy is imported. A judge's own code may need the defaults, so it never runs under these."""
+    # Scoring multiplies small matrices, which threads only slow down.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
+    # Records are many and hold no cycles, so collections find nothing: neither those on the way nor the one at exit.
+    thresholds = gc.get_threshold()
+    click.get_current_context().call_on_close(lambda: gc.set_threshold(*thresholds))
+    gc.set_threshold(2_000_000)
+    atexit.register(gc.freeze)
