@@ -52,19 +52,26 @@ def numbered_verdicts(text: str, *, reasons: bool = True) -> Numbered:
         if not opens:
             continue
         # Scoring needs the conclusion alone, and most of a block lies before its usual heading.
-        *before, conclusion = _CONCLUSION.split(block if reasons else block[max(0, block.rfind("结论：")) :])
-        if not before:
+        concluded = _concluded(block if reasons else block[max(0, block.rfind("结论：")) :])
+        if concluded is None:
             continue
-        if not int(number):
+        if not (at := int(number)):
             return {}  # Counted from 0, every verdict would land on its neighbour's constraint.
-        if (followed := _met(conclusion)) is None:
-            found.pop(int(number), None)
+        followed, reason = concluded
+        if followed is None:
+            found.pop(at, None)
         else:
-            found[int(number)] = (followed, _ANALYSIS.split(before[-1], 1)[-1][:-1].strip() if reasons else "")
+            found[at] = (followed, reason if reasons else "")
     return found
 
 
 @lru_cache(maxsize=64)  # Nearly every conclusion is one of two sentences.
+def _concluded(block: str) -> tuple[bool | None, str] | None:
+    """The verdict of a block's last conclusion, and the analysis before it."""
+    *before, conclusion = _CONCLUSION.split(block)
+    return (_met(conclusion), _ANALYSIS.split(before[-1], 1)[-1][:-1].strip()) if before else None
+
+
 def _met(conclusion: str) -> bool | None:
     """None where a negation in the same clause may or may not belong to "met"."""
     bracketed = _BRACKETED.findall(conclusion)

@@ -20,7 +20,7 @@ _QUOTES = {"`": "`", '"': '"', "'": "'", "“": "”", "‘": "’"}
 
 def without_reasoning(text: str) -> str:
     """The text outside reasoning. A chat template may have opened it; one never closed runs to the end."""
-    if "THINK]" in text or "▷" in text or "<|channel|>" in text:
+    if "THINK]" in text or "▷" in text or ("|" in text and "<|channel|>" in text):
         for mark, tag_text in _OTHER_MARKS.items():
             text = text.replace(mark, tag_text)
     kept, start, inside = "", 0, False
@@ -34,7 +34,8 @@ def without_reasoning(text: str) -> str:
 
 def _real_tags(text: str) -> list[re.Match[str]]:
     """A judge that quotes a tag from the response, in prose or in its JSON, opens and closes nothing."""
-    tags = [tag for tag in _TAG.finditer(text) if not _is_quoted(text, tag)]
+    first, last = text.find("<"), text.rfind(">")  # Far quicker than the pattern's own scan.
+    tags = [tag for tag in _TAG.finditer(text, first, last + 1) if not _is_quoted(text, tag)]
     if tags and '"' in text[tags[0].end() :] and "{" in text[: tags[-1].start()]:
         bounds = [bound for found in json_objects(text) for bound in (found.start, found.end)]
         tags = [tag for tag in tags if bisect(bounds, tag.start()) % 2 == 0]
