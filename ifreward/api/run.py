@@ -5,7 +5,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from ifreward.arguments import check_choice
+from ifreward.arguments import as_paths, check_choice
 from ifreward.errors import InputError
 from ifreward.records.benchmark import Instruction
 from ifreward.records.manifest import Graph, Policy
@@ -54,9 +54,8 @@ class Run:
         read = read_run(self)
         report = scored(self, read, policy, graph)
         exports = Exports(self._folder, read, report, self.manifest)
-        listed = [tables] if isinstance(tables, str | PathLike) else tables
         jobs = [
-            *((exports.tables, path) for path in listed),
+            *((exports.tables, path) for path in as_paths(tables)),
             (exports.disagreements, disagreements),
             (exports.html, html),
         ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ifreward.arena.anchor_choice import differing_pairs
 from ifreward.arena.games import Games, margins_against, mean_by
-from ifreward.arena.log import Log, Rows
+from ifreward.arena.log import Log
 from ifreward.arena.ranking import against_anchors, baselines_of
 from ifreward.errors import InputError
 from ifreward.metrics.arrays import Floats
@@ -84,10 +84,10 @@ def _informativeness(log: Log, anchors: Sequence[int]) -> float:
 def _compare(log: Log, games: Games, a: int, b: int, anchors: Sequence[int], design: Design) -> Neighbours:
     through = [] if games.met[a, b] else [at for at in anchors or range(len(log.models)) if games.met[[a, b], at].all()]
     if through:
-        gaps = np.array([_margins(log, log.read, a, at) - _margins(log, log.read, b, at) for at in through])
+        gaps = np.array([_margins(log, a, at) - _margins(log, b, at) for at in through])
         leads = np.nansum(gaps, axis=0)[~np.isnan(gaps).all(axis=0)]
     else:
-        leads = _margins(log, log.read, a, b)
+        leads = _margins(log, a, b)
     wins, losses, prompts = (int(np.count_nonzero(each)) for each in (leads > 1e-9, leads < -1e-9, ~np.isnan(leads)))
     win_rate = wins / (wins + losses) if wins + losses else None
     informativeness = (wins + losses) / prompts if prompts else None
@@ -100,9 +100,9 @@ def _compare(log: Log, games: Games, a: int, b: int, anchors: Sequence[int], des
     )
 
 
-def _margins(log: Log, rows: Rows, model: int, opponent: int) -> Floats:
+def _margins(log: Log, model: int, opponent: int) -> Floats:
     """The model's mean margin on each prompt; NaN where the two did not meet."""
-    rows, others, margins = margins_against(rows, opponent)
+    rows, others, margins = margins_against(log.read, opponent)
     prompts, means = mean_by(rows["prompt"][others == model], margins[others == model])
     result = np.full(len(log.prompts), np.nan)
     result[prompts] = means

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ifreward.datasets.table_formats import BATCH_ROWS, Coded, coded
 from ifreward.datasets.tables import Table
 from ifreward.errors import InputError
-from ifreward.metrics.arrays import Ints
+from ifreward.metrics.arrays import Ints, row_keys
 
 
 class Batch:
@@ -37,11 +37,7 @@ class Batch:
         An InputError that the function raises gains the place of the first row that causes it.
         """
         columns = [self._columns.get(role) or self._constant("") for role in roles]
-        key, span = np.zeros(len(self), dtype=np.int64), 1
-        for codes, values in columns:
-            if span * len(values) >= 2**62:
-                key, span = np.unique(key, return_inverse=True)[1], len(self)
-            key, span = key * len(values) + codes, span * len(values)
+        key = row_keys(len(self), ((codes, len(values)) for codes, values in columns))
         _, firsts, kinds = np.unique(key, return_index=True, return_inverse=True)
         rows = np.sort(firsts)
         results: list[Any] = []

@@ -1,3 +1,6 @@
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,3 +20,15 @@ def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = np.nan) -> Float
 def defined_mean(values: Floats, axis: int = -1) -> Floats:
     """The mean of the values that are not NaN."""
     return ratio(np.nansum(values, axis=axis), np.sum(~np.isnan(values), axis=axis))
+
+
+def row_keys(rows: int, columns: Iterable[tuple[NDArray[Any], int]]) -> Ints:
+    """A number under 2**61 that is equal for equal rows. Each column of codes comes with the size of their range."""
+    key, span = np.zeros(rows, dtype=np.int64), 1
+    for codes, size in columns:
+        if span * size >= 2**61:
+            key, span = np.unique(key, return_inverse=True)[1], rows
+        key *= size
+        key += codes
+        span *= size
+    return key

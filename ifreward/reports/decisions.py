@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ifreward.metrics.bootstrap import MIN_UNITS
 from ifreward.money import dollars
-from ifreward.records.decisions import Audit, Comparison, Difference, Gate, Pair, RuleResult
+from ifreward.records.decisions import Audit, Comparison, Difference, Gate, Pair
 from ifreward.reports.markup import markdown_table, markdown_text
 from ifreward.reports.screen import Cell, Screen, estimate_text
 from ifreward.reports.terminal import show_audit_figures, show_coverage, show_footer
@@ -81,7 +81,8 @@ def show_gate(gate: Gate, screen: Screen) -> None:
     screen.line(gate_markdown(gate).rstrip())
 
 
-def rules_markdown(results: Sequence[RuleResult]) -> str:
+def gate_markdown(gate: Gate) -> str:
+    """It reads well as it is, and renders in a CI summary."""
     rows = [
         (
             "pass" if result.passed else "FAIL",
@@ -89,13 +90,8 @@ def rules_markdown(results: Sequence[RuleResult]) -> str:
             estimate_text(result.estimate, interval=result.reason != "counted exactly").plain.strip(),
             result.reason if result.bound is None else f"{result.bound:.3f}, {result.reason}",
         )
-        for result in results
+        for result in gate.rules
     ]
-    return markdown_table(["Result", "Rule", "Value [95% interval]", "Judged on"], rows)
-
-
-def gate_markdown(gate: Gate) -> str:
-    """It reads well as it is, and renders in a CI summary."""
     benchmark, coverage = gate.benchmark, gate.coverage
     about = (
         f"{gate.judge.spec} ({gate.judge.protocol}) on {benchmark.name}: {benchmark.instructions:,} of "
@@ -104,7 +100,7 @@ def gate_markdown(gate: Gate) -> str:
     paragraphs = [
         f"## Gate {'passed' if gate.passed else 'FAILED'}",
         markdown_text(about),
-        rules_markdown(gate.rules),
+        markdown_table(["Result", "Rule", "Value [95% interval]", "Judged on"], rows),
         *(markdown_text(note) for note in (benchmark.note, *gate.warnings) if note),
     ]
     return "\n\n".join(paragraphs) + "\n"

@@ -63,7 +63,8 @@ class Runner:
         # A first try with a wrong name or setting bought nothing, and must not stand in the way of the next.
         self._replaces = bool(changed) and not read_jobs(folder.path) and folder.holds_no_result()
         if folder.exists() and not self._replaces:
-            locate.check_same(folder, judge, self._identity, same_judge=self.options.same_judge)
+            if changed:
+                locate.check_same(folder, judge, self._identity, same_judge=self.options.same_judge)
             self.manifest = folder.manifest()
             judge.backend.resume(self.manifest.judge.settings)
         else:

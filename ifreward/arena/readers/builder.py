@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ifreward.arena.log import NONE, ROW, Log, Rows, folded
 from ifreward.arena.style import FEATURES, style_of
 from ifreward.errors import InputError
+from ifreward.metrics.arrays import row_keys
 
 MAX_MODELS, MAX_NAMES = 500, 30_000
 UNNAMED_JUDGE = "unnamed"
@@ -103,14 +104,8 @@ class LogBuilder:
 
     def _mark_repeats(self, rows: Rows) -> None:
         """Of rows with the same question, the first that was read stands."""
-        key, span = np.zeros(len(rows), dtype=np.int64), 1
-        for name in ("prompt", "subset", "judge", "a", "b", "copy"):
-            size = int(rows[name].max(initial=0)) + 2
-            if span * size >= 2**61:
-                key, span = np.unique(key, return_inverse=True)[1], len(rows)
-            key *= size
-            key += rows[name]
-            span *= size
+        columns = (rows[name] for name in ("prompt", "subset", "judge", "a", "b", "copy"))
+        key = row_keys(len(rows), ((codes, int(codes.max(initial=0)) + 2) for codes in columns))
         order = np.argsort(2 * key + np.isnan(rows["value"]), kind="stable")
         again = np.flatnonzero((np.diff(key[order]) == 0) & (rows["copy"][order[1:]] != NONE))
         rows["repeat"][order[again + 1]] = True

@@ -26,11 +26,12 @@ def add_runs(builder: LogBuilder, folders: Sequence[RunFolder]) -> None:
     subsets: dict[str, str] = {}
     judges: dict[str, dict[str, str]] = defaultdict(dict)  # By protocol: a judge's scores and pairs share its name.
     seen: dict[str, _Texts] = defaultdict(dict)
+    several_subsets = len({each.benchmark.sha256 for each in manifests}) > 1
     for folder, manifest in zip(folders, manifests, strict=True):
         if not manifest.grading:
             raise InputError(f"{folder.path} is a run of `eval`, which scores a judge. Name a run of `ifreward grade`.")
         subset = ""
-        if len({each.benchmark.sha256 for each in manifests}) > 1:
+        if several_subsets:
             subset = _own_name(subsets, manifest.benchmark.sha256, manifest.benchmark.name, folder)
         judge = _own_name(judges[manifest.judge.protocol], _judge_key(manifest), manifest.public_spec, folder)
         instructions = folder.instructions(manifest)

@@ -65,7 +65,7 @@ def read_tasks(path: Path) -> list[Instruction]:
             checklist = [Constraint(text=text) for text in _checklist(row["checklist"])]
         except InputError as error:
             raise InputError(f"{where}: {error}.") from None
-        tags = {"tags": json.dumps(_tags(row), ensure_ascii=False)} if _tags(row) else {}
+        tags = {"tags": json.dumps(found, ensure_ascii=False)} if (found := _tags(row)) else {}
         tasks.append(
             Instruction(
                 id=row["id"], messages=messages, constraints=checklist, responses=_UNANSWERED, preferences=[], tags=tags
